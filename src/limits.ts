@@ -1,0 +1,28 @@
+import { quote } from "./errors.ts";
+import { DAY } from "./time/duration.ts";
+
+export const MAX_RUNNING_MONITORS = 100;
+export const MAX_LOOPS = 200;
+export const MAX_TEXT_BYTES = 64 * 1024;
+
+/** How long a recurring loop or an `onSignal` subscription lasts. */
+export const LIFETIME_MS = 7 * DAY;
+
+/** Refuses the first of these named values that is too long. */
+export function checkSizes(values: object): void {
+  for (const [name, value] of Object.entries(values)) {
+    const bytes = typeof value === "string" ? Buffer.byteLength(value) : 0;
+    if (bytes > MAX_TEXT_BYTES) {
+      throw new Error(
+        `${name} is ${bytes} bytes long, and the limit is 64 KB (${MAX_TEXT_BYTES} bytes). Put the text in a file, and name the file.`,
+      );
+    }
+  }
+}
+
+/** `1`, `"1"` and `"#1"` are the same id. */
+export function parseId(kind: "monitor" | "loop", value: string): string {
+  const digits = /^#?\s*(\d{1,15})$/.exec(String(value).trim())?.[1];
+  if (digits === undefined) throw new Error(`${quote(value)} is not a ${kind} id. Give its number, such as "1".`);
+  return String(Number(digits));
+}

@@ -1,0 +1,144 @@
+import { close, closeSync, fstatSync, openSync, readSync, renameSync, rmSync, writeSync } from "node:fs";
+import { messageOf } from "../errors.ts";
+import type { LogView } from "../store/state.ts";
+import { NEWLINE } from "./clean.ts";
+
+const UNSAVED_TAIL_BYTES = 16 * 1024;
+const COPY_STEP_BYTES = 1024 * 1024;
+/** Bytes copied for each byte appended during a trim, so that the copy catches up with any flood. */
+const COPY_LEAD = 8;
+
+let copyBuffer: Buffer | undefined;
+
+/**
+ * One monitor's output, as the original bytes in one file. Offsets count from the first byte ever saved,
+ * so they stay true when the oldest output is dropped. No failure of the disk leaves this class as an exception.
+ */
+export class LogFile {
+  private file: { fd: number; inode: number } | undefined;
+  private start = 0;
+  private end = 0;
+  private failure: { cause: string; lostBytes: number } | undefined;
+  private trim: { fd: number; start: number; copiedTo: number } | undefined;
+  /** The newest output, while the disk will not take it. */
+  unsaved: Buffer = Buffer.alloc(0);
+
+  constructor(readonly path: string) {
+    this.append(this.unsaved);
+  }
+
+  /** Its size once any trim under way has finished. */
+  get keptBytes(): number {
+    return this.end - (this.trim?.start ?? this.start);
+  }
+
+  get isTrimming(): boolean {
+    return this.trim !== undefined;
+  }
+
+  view(): LogView {
+    const { path, start, end, failure } = this;
+    const error = failure && `${failure.lostBytes} bytes of output could not be saved: ${failure.cause}`;
+    return { path, start, end, inode: this.file?.inode ?? 0, error };
+  }
+
+  append(chunk: Buffer): void {
+    let written = 0;
+    try {
+      this.file ??= withInode(openSync(this.path, "w+", 0o600));
+      while (written < chunk.length) {
+        const bytes = writeSync(this.file.fd, chunk, written, chunk.length - written, this.end - this.start);
+        written += bytes;
+        this.end += bytes;
+      }
+      if (this.unsaved.length > 0) this.unsaved = Buffer.alloc(0);
+    } catch (error) {
+      this.fail(error, chunk.length - written);
+      this.unsaved = Buffer.concat([this.unsaved, chunk.subarray(-UNSAVED_TAIL_BYTES)]).subarray(-UNSAVED_TAIL_BYTES);
+    }
+    if (this.trim) this.copy(chunk.length * COPY_LEAD);
+  }
+
+  /** No portable call removes the start of a file, so the newer half is copied to a new one, a step at a time. */
+  dropOlderHalf(): void {
+    try {
+      const start = this.lineStartNear(this.start + Math.floor((this.end - this.start) / 2));
+      this.trim = { fd: openSync(this.draftPath, "w+", 0o600), start, copiedTo: start };
+    } catch (error) {
+      this.startOver(error);
+    }
+    const step = (): void => {
+      this.copy(COPY_STEP_BYTES);
+      if (this.trim) setImmediate(step);
+    };
+    step();
+  }
+
+  remove(): void {
+    this.abandonTrim();
+    this.replaceFile(undefined);
+    rmSync(this.path, { force: true });
+  }
+
+  private get draftPath(): string {
+    return `${this.path}.new`;
+  }
+
+  private lineStartNear(offset: number): number {
+    const before = Buffer.alloc(Math.min(4096, (offset - this.start) >> 2));
+    if (this.file) readSync(this.file.fd, before, 0, before.length, offset - before.length - this.start);
+    const newline = before.lastIndexOf(NEWLINE);
+    return newline < 0 ? offset : offset - before.length + newline + 1;
+  }
+
+  private copy(bytes: number): void {
+    const { trim, file } = this;
+    if (!trim || !file) return;
+    copyBuffer ??= Buffer.allocUnsafeSlow(COPY_STEP_BYTES);
+    try {
+      for (const goal = Math.min(trim.copiedTo + bytes, this.end); trim.copiedTo < goal; ) {
+        const wanted = Math.min(COPY_STEP_BYTES, goal - trim.copiedTo);
+        const read = readSync(file.fd, copyBuffer, 0, wanted, trim.copiedTo - this.start);
+        if (read === 0) throw new Error("another program has shortened the log");
+        trim.copiedTo += writeSync(trim.fd, copyBuffer, 0, read);
+      }
+      if (trim.copiedTo < this.end) return;
+      // Renaming over a file makes ext4 write the whole new one to the disk first.
+      rmSync(this.path, { force: true });
+      renameSync(this.draftPath, this.path);
+      this.replaceFile(withInode(trim.fd));
+      this.start = trim.start;
+      this.trim = undefined;
+    } catch (error) {
+      this.startOver(error);
+    }
+  }
+
+  /** With no room for the copy, only an empty file keeps the cap and lets the newest output in. */
+  private startOver(error: unknown): void {
+    this.fail(error, this.end - this.start);
+    this.remove();
+    this.start = this.end;
+  }
+
+  private abandonTrim(): void {
+    if (!this.trim) return;
+    closeSync(this.trim.fd);
+    rmSync(this.draftPath, { force: true });
+    this.trim = undefined;
+  }
+
+  private replaceFile(next: typeof this.file): void {
+    // Freeing a large file takes long, and happens on its last close.
+    if (this.file) close(this.file.fd, (error) => error && this.fail(error, 0));
+    this.file = next;
+  }
+
+  private fail(error: unknown, lostBytes: number): void {
+    this.failure = { cause: messageOf(error), lostBytes: (this.failure?.lostBytes ?? 0) + lostBytes };
+  }
+}
+
+function withInode(fd: number): { fd: number; inode: number } {
+  return { fd, inode: fstatSync(fd).ino };
+}

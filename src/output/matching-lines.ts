@@ -1,0 +1,82 @@
+import type { LogView } from "../store/state.ts";
+import { NEWLINE } from "./clean.ts";
+import { countNewlines, lineEnd } from "./lines.ts";
+import { LogReader } from "./log-reader.ts";
+import type { Pattern } from "./pattern.ts";
+import { type Block, scanLog } from "./search.ts";
+
+const KEPT_BLOCKS = 16;
+
+export interface Line {
+  text: string;
+  number?: number;
+}
+
+/** The last lines of a growing log that fit a pattern, with their numbers. Each finished line is searched once. */
+export class MatchingLines {
+  /** Blocks with hits. Lines are cut out of several at once, as most are overtaken by later ones. */
+  private blocks: { text: string; hits: number[]; firstNumber: number }[] = [];
+  private finishedHits = 0;
+  /** The log's last line is searched again each time, until it has its newline. */
+  private unfinished: Line[] = [];
+  private older: Line[] = [];
+  private next = { offset: 0, number: 1 };
+
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly count: number,
+    private readonly longestLine: number,
+  ) {}
+
+  get total(): number {
+    return this.finishedHits + this.unfinished.length;
+  }
+
+  get lines(): Line[] {
+    this.cutOutLines();
+    return [...this.older, ...this.unfinished].slice(-this.count);
+  }
+
+  async catchUp(log: LogView, signal: AbortSignal): Promise<void> {
+    const reader = new LogReader(log);
+    try {
+      this.unfinished = [];
+      for await (const block of scanLog(reader, this.pattern, { from: this.next.offset, signal })) {
+        this.add(block, block.offset + block.bytes.length === reader.end);
+      }
+    } finally {
+      reader.close();
+    }
+  }
+
+  private add({ offset, bytes, text, hits }: Block, isLast: boolean): void {
+    const firstNumber = this.next.number;
+    const finishedBytes = isLast ? bytes.lastIndexOf(NEWLINE) + 1 : bytes.length;
+    this.next = { offset: offset + finishedBytes, number: firstNumber + countNewlines(text) };
+    if (isLast && hits.at(-1) === text.lastIndexOf("\n") + 1) {
+      this.unfinished = [{ number: this.next.number, text: this.lineAt(text, hits.pop() ?? 0) }];
+    }
+    this.finishedHits += hits.length;
+    if (hits.length > 0 && this.blocks.push({ text, hits, firstNumber }) > KEPT_BLOCKS) this.cutOutLines();
+  }
+
+  private cutOutLines(): void {
+    let newer: Line[] = [];
+    for (const { text, hits, firstNumber } of this.blocks.splice(0).reverse()) {
+      if (newer.length >= this.count) break;
+      let [at, number] = [0, firstNumber];
+      const lines = hits.slice(newer.length - this.count).map((hit) => {
+        number += countNewlines(text, at, hit);
+        at = hit;
+        return { number, text: this.lineAt(text, hit) };
+      });
+      newer = [...lines, ...newer];
+    }
+    this.older = [...this.older, ...newer].slice(-this.count);
+  }
+
+  /** A copy, since a slice would keep its whole block alive. */
+  private lineAt(text: string, start: number): string {
+    return Buffer.from(text.slice(start, Math.min(lineEnd(text, start), start + this.longestLine))).toString();
+  }
+}

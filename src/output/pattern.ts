@@ -1,0 +1,126 @@
+import { type Context, createContext, Script } from "node:vm";
+import { RE2JS } from "re2js";
+import { hasCode, messageOf, quote } from "../errors.ts";
+import { lineEnd } from "./lines.ts";
+
+type Test = (line: string) => boolean;
+
+/** How long the native engine may take over one block, if a linear engine can take over and if none can. */
+const PATIENCE_MS = 25;
+const LAST_PATIENCE_MS = 200;
+/** JavaScript would read these as something else without complaint. */
+const FOREIGN_SYNTAX = /\[:\^?[a-z]+:\]|(?<!\\)\\[AzQ]/;
+const UNICODE_SYNTAX = /\\[pPu]\{|[\u{10000}-\u{10ffff}]/u;
+/** What can look past the end of a line, and so would fit a block otherwise than its lines. */
+const CROSSES_LINES = /\(\?<?!|\[\^|\\[DWsnxuc0pP]|\(\?[a-z-]+:/;
+/** With no repetition and one group at most, a pattern has nothing to backtrack over. */
+const CAN_BACKTRACK = /[*+{]|\(.*\(|\?.*\?.*\?/s;
+
+/** A user's regular expression. It runs on the fast native engine until that takes too long, then on a linear one. */
+export class Pattern {
+  private native: { line: RegExp; block: RegExp | undefined } | undefined;
+  private linear: RE2JS | undefined;
+  private readonly needsWatchdog: boolean;
+
+  constructor(
+    readonly source: string,
+    private readonly ignoreCase = false,
+  ) {
+    const body = source.replace(/^\(\?i\)/, "");
+    const flags = (ignoreCase || body !== source ? "i" : "") + (UNICODE_SYNTAX.test(body) ? "u" : "");
+    this.needsWatchdog = CAN_BACKTRACK.test(body);
+    if (FOREIGN_SYNTAX.test(body) && this.useLinear()) return;
+    try {
+      const block = CROSSES_LINES.test(body) ? undefined : new RegExp(body, `${flags}m`);
+      this.native = { line: new RegExp(body, flags), block };
+    } catch (error) {
+      if (this.useLinear()) return;
+      const cause = messageOf(error).split(": ").at(-1);
+      throw new Error(
+        `match ${quote(source)} is not a regular expression: ${cause}. Put a backslash before a character that is meant literally.`,
+      );
+    }
+  }
+
+  /** The offsets of the lines in cleaned `text` that fit. Throws if the pattern is too slow for both engines. */
+  lineStarts(text: string): number[] {
+    return this.guarded(() => {
+      if (this.native?.block?.test(text) === false) return [];
+      const { native, linear } = this;
+      return startsOfLines(text, native ? (line) => native.line.test(line) : (line) => linear?.test(line) === true);
+    });
+  }
+
+  /** Where in `line` it fits: pairs of start and end. */
+  spans(line: string): [number, number][] {
+    return this.guarded(() => this.spansOf(line)).filter(([start, end]) => end > start);
+  }
+
+  private spansOf(line: string): [number, number][] {
+    if (this.native) {
+      const everywhere = new RegExp(this.native.line, `${this.native.line.flags}g`);
+      return Array.from(line.matchAll(everywhere), ({ index, 0: text }) => [index, index + text.length]);
+    }
+    const spans: [number, number][] = [];
+    for (const matcher = this.linear?.matcher(line); matcher?.find(); ) spans.push([matcher.start(), matcher.end()]);
+    return spans;
+  }
+
+  private guarded<T>(work: () => T): T {
+    if (!this.native || !this.needsWatchdog) return work();
+    const result = within(PATIENCE_MS, work) ?? (this.useLinear() ? work() : within(LAST_PATIENCE_MS, work));
+    if (result !== undefined) return result;
+    throw new Error(
+      `match ${quote(this.source)} takes too long on this output. Remove its nested repetition, or its lookarounds and backreferences.`,
+    );
+  }
+
+  /** Returns false for a pattern that the linear engine cannot express. */
+  private useLinear(): boolean {
+    try {
+      this.linear = RE2JS.compile(RE2JS.translateRegExp(this.source), this.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+    } catch {
+      return false;
+    }
+    this.native = undefined;
+    return true;
+  }
+}
+
+/** What a person means by a search: the text itself or, if it is one, the expression; any case unless it has capitals. */
+export function searchPattern(query: string): Pattern {
+  const ignoreCase = !/\p{Lu}/u.test(query.replace(/\\./g, ""));
+  const literal = query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  try {
+    new Pattern(query);
+  } catch {
+    return new Pattern(literal, ignoreCase);
+  }
+  return new Pattern(literal === query ? query : `${query}|${literal}`, ignoreCase);
+}
+
+function startsOfLines(text: string, fits: Test): number[] {
+  const starts: number[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = lineEnd(text, start);
+    if (fits(text.slice(start, end))) starts.push(start);
+    start = end + 1;
+  }
+  return starts;
+}
+
+let sandbox: { context: Context; script: Script } | undefined;
+
+/** Only a script can be interrupted in the middle of a match. Returns undefined if time ran out. */
+function within<T>(timeout: number, work: () => T): T | undefined {
+  sandbox ??= { context: createContext(), script: new Script("work()") };
+  sandbox.context.work = work;
+  try {
+    return sandbox.script.runInContext(sandbox.context, { timeout });
+  } catch (error) {
+    if (hasCode(error, "ERR_SCRIPT_EXECUTION_TIMEOUT") || error instanceof RangeError) return undefined;
+    throw error;
+  } finally {
+    sandbox.context.work = undefined;
+  }
+}

@@ -1,0 +1,73 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { clean, NEWLINE } from "./clean.ts";
+import { countNewlines } from "./lines.ts";
+import { type LogReader, SEGMENT_BYTES } from "./log-reader.ts";
+import type { Pattern } from "./pattern.ts";
+
+/** Small enough that its text stays out of V8's large-object space, and that other work gets its turn. */
+const BLOCK_BYTES = 96 * 1024;
+const BLOCKS_PER_TURN = 8;
+
+export interface Block {
+  offset: number;
+  /** Valid until the next block is asked for. */
+  bytes: Buffer;
+  text: string;
+  /** Offsets in `text` of the lines that fit. */
+  hits: number[];
+}
+
+export interface Scan {
+  /** A segment's start. Backwards, the scan covers what lies before it. */
+  from: number;
+  backwards?: boolean;
+  signal: AbortSignal;
+}
+
+/** Tries a pattern on a log of any size, a block of whole segments at a time. */
+export async function* scanLog(reader: LogReader, pattern: Pattern, scan: Scan): AsyncGenerator<Block> {
+  const buffer = Buffer.allocUnsafeSlow(BLOCK_BYTES + 4 * SEGMENT_BYTES);
+  const boundaryNear = (offset: number): number =>
+    offset >= reader.end ? reader.end : reader.segmentStart(Math.max(offset, reader.start));
+  let edge = Math.min(Math.max(scan.from, reader.start), reader.end);
+  for (let count = 1; scan.backwards ? edge > reader.start : edge < reader.end; count++) {
+    const other = boundaryNear(scan.backwards ? edge - BLOCK_BYTES : edge + BLOCK_BYTES);
+    const offset = Math.min(edge, other);
+    const bytes = reader.read(offset, Math.max(edge, other), buffer);
+    const text = clean(bytes);
+    yield { offset, bytes, text, hits: pattern.lineStarts(text) };
+    edge = other;
+    if (count % BLOCKS_PER_TURN === 0) await nextTurn();
+    scan.signal.throwIfAborted();
+  }
+}
+
+/** The offsets of up to `limit` segments that fit, nearest first. */
+export async function findSegments(reader: LogReader, pattern: Pattern, scan: Scan, limit: number): Promise<number[]> {
+  const found: number[] = [];
+  for await (const block of scanLog(reader, pattern, scan)) {
+    const offsets = segmentsThatFit(reader, pattern, block);
+    for (const offset of scan.backwards ? offsets.reverse() : offsets) {
+      if (found.push(offset) === limit) return found;
+    }
+  }
+  return found;
+}
+
+function segmentsThatFit(reader: LogReader, pattern: Pattern, { offset, bytes, text, hits }: Block): number[] {
+  let [textAt, byteAt] = [0, 0];
+  return hits.flatMap((hit) => {
+    // Cleaning keeps every newline, so the nth line of the text is the nth line of the bytes.
+    for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--) byteAt = bytes.indexOf(NEWLINE, byteAt) + 1;
+    textAt = hit;
+    const end = bytes.indexOf(NEWLINE, byteAt) + 1 || bytes.length;
+    if (end - byteAt <= SEGMENT_BYTES) return [offset + byteAt];
+    const fitting: number[] = [];
+    for (let start = offset + byteAt; start < offset + end; ) {
+      const next = reader.segmentEnd(start);
+      if (pattern.lineStarts(clean(reader.read(start, next))).length > 0) fitting.push(start);
+      start = next;
+    }
+    return fitting.length > 0 ? fitting : [offset + byteAt];
+  });
+}

@@ -1,0 +1,21 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** Where the package and its bundle are. */
+export interface Install {
+  root: string;
+  bundle: string;
+}
+
+/** A path among the user's own files of pi-monitors, which no project can write to by being cloned. */
+export function ownPath(...names: string[]): string {
+  return join(homedir(), ".pi", "monitors", ...names);
+}
+
+export function loopsPath(sessionId: string): string {
+  return join(homedir(), ".pi", "loops", `loops-${encodeURIComponent(sessionId)}.json`);
+}
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
+}
