@@ -1,0 +1,100 @@
+import { LIFETIME_MS } from "../limits.ts";
+import { Alarm } from "../time/alarm.ts";
+import type { Clock } from "../time/clock.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
+import type { Notice } from "./mailbox.ts";
+import type { MonitorSpec } from "./spec.ts";
+
+const STILL_RUNNING_MS = 5 * MINUTE;
+const COMPLAINT_MS = 10 * SECOND;
+
+interface Consequences {
+  stop(by: "timeout" | "expiry"): void;
+  notify(notice: Notice): void;
+}
+
+/** What happens to a running monitor just because time passes. Each start or restart by hand has its own. */
+export class Deadlines {
+  private readonly silence: Alarm;
+  private readonly complaint: Alarm;
+  private readonly expiry: Alarm;
+  private readonly expiresAt: number;
+  private silenceMs: number | undefined;
+  private mayComplain: boolean;
+  private hasPrinted = false;
+  private isQuiet = false;
+  private isOver = false;
+  signalsHaveExpired = false;
+
+  constructor(
+    private readonly spec: MonitorSpec,
+    private readonly clock: Clock,
+    private readonly consequences: Consequences,
+  ) {
+    this.silence = new Alarm(clock, () => this.fellSilent());
+    this.complaint = new Alarm(clock, () => this.complain());
+    this.expiry = new Alarm(clock, () => this.checkExpiry());
+    this.expiresAt = clock.now() + LIFETIME_MS;
+    const isAwaited = spec.onDone !== undefined && spec.kind === "command";
+    this.silenceMs = spec.timeoutMs ?? (isAwaited ? STILL_RUNNING_MS : undefined);
+    this.mayComplain = spec.kind === "watcher" && !spec.pattern;
+    this.renew();
+    if (spec.onSignal) this.checkExpiry();
+  }
+
+  renew(): void {
+    this.isQuiet = false;
+    if (this.silenceMs && !this.isOver) this.silence.setIn(this.silenceMs);
+  }
+
+  sawOutput(isStdout: boolean): void {
+    this.renew();
+    this.hasPrinted ||= isStdout;
+    if (this.mayComplain && !this.hasPrinted) this.complaint.setIn(COMPLAINT_MS);
+    this.mayComplain = false;
+  }
+
+  clear(): void {
+    this.isOver = true;
+    for (const alarm of [this.silence, this.complaint, this.expiry]) alarm.clear();
+  }
+
+  private fellSilent(): void {
+    this.silenceMs = undefined;
+    this.isQuiet = true;
+    if (this.spec.timeoutMs) this.consequences.stop("timeout");
+    else {
+      this.consequences.notify({
+        title: "still running, and silent for 5 minutes",
+        advice: "If that is to be expected, end your turn: you will be woken when it ends.",
+        withLastLines: true,
+        holds: () => this.isQuiet && !this.isOver,
+      });
+    }
+  }
+
+  private complain(): void {
+    if (this.hasPrinted) return;
+    this.consequences.notify({
+      title: "it has written only to stderr",
+      advice:
+        "Only stdout wakes you, so this watcher may be broken. If its events go to stderr, add 2>&1 or use match.",
+      withLastLines: true,
+      holds: () => !this.hasPrinted && !this.isOver,
+    });
+  }
+
+  /** Seven days are days of the calendar, but an alarm does not count sleep: so the date is looked at again and again. */
+  private checkExpiry(): void {
+    const left = this.expiresAt - this.clock.now();
+    this.signalsHaveExpired = left <= 0;
+    if (left > 0) this.expiry.setIn(Math.min(left, MINUTE));
+    else if (this.spec.kind === "herdr") this.consequences.stop("expiry");
+    else {
+      this.consequences.notify({
+        title: "its onSignal has expired after seven days",
+        advice: "The command runs on, but its outcomes no longer wake you. Create it again if they are still needed.",
+      });
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { messageOf } from "../errors.ts";
+import { clean } from "../output/clean.ts";
+import { LineSplitter } from "../output/line-splitter.ts";
+import { lineEnd } from "../output/lines.ts";
+import type { Pattern } from "../output/pattern.ts";
+import type { Outcome, Progress } from "../store/state.ts";
+import { Alarm } from "../time/alarm.ts";
+import type { Clock } from "../time/clock.ts";
+import { SECOND } from "../time/duration.ts";
+import { mayHoldRecord, outcomesIn, progressIn } from "./records.ts";
+
+const TRACE_LINES = 10;
+
+export interface Findings {
+  /** Cleaned lines that the agent should hear of. */
+  heard(text: string): void;
+  progressed(progress: Progress): void;
+  reported(outcome: Outcome): void;
+  patternFailed(reason: string): void;
+}
+
+/** Finds the records in one stream of a run, and the lines that are wanted: all, none, or those that fit. */
+export class Listener {
+  private readonly splitter = new LineSplitter();
+  private readonly silence: Alarm;
+  private traceLinesLeft = 0;
+  /** An unfinished line that has been passed on already. */
+  private question: string | undefined;
+
+  constructor(
+    private wanted: Pattern | "all" | "none",
+    private readonly findings: Findings,
+    clock: Clock,
+  ) {
+    this.silence = new Alarm(clock, () => this.tryUnfinishedLine());
+  }
+
+  write(chunk: Buffer): void {
+    this.read(this.splitter.push(chunk));
+    if (typeof this.wanted !== "string") this.silence.setIn(SECOND);
+  }
+
+  end(): void {
+    this.silence.clear();
+    this.read(this.splitter.end());
+  }
+
+  private read(blocks: Buffer[]): void {
+    for (const block of blocks) {
+      const hasRecords = mayHoldRecord(block);
+      if (!hasRecords && this.wanted === "none") continue;
+      const text = clean(block);
+      if (hasRecords) this.readRecords(text);
+      const lines = this.wanted === "all" ? text.replace(/^\s*\n/, "") : this.fitting(this.withoutQuestion(text));
+      if (lines) this.findings.heard(lines);
+    }
+  }
+
+  private readRecords(text: string): void {
+    const progress = progressIn(text);
+    if (progress) this.findings.progressed(progress);
+    for (const outcome of outcomesIn(text)) this.findings.reported(outcome);
+  }
+
+  /** The lines that fit, each with the indented lines that follow it. */
+  private fitting(text: string): string {
+    let picked = "";
+    let [runStart, at] = [0, 0];
+    for (const hit of [...this.hitsIn(text), text.length]) {
+      while (at < hit && this.traceLinesLeft > 0) {
+        const isIndented = text[at] === " ";
+        this.traceLinesLeft = isIndented ? this.traceLinesLeft - 1 : 0;
+        if (isIndented) at = lineEnd(text, at) + 1;
+      }
+      if (at < hit || hit === text.length) {
+        picked += text.slice(runStart, at);
+        runStart = hit;
+      }
+      if (hit === text.length) break;
+      at = lineEnd(text, hit) + 1;
+      this.traceLinesLeft = TRACE_LINES;
+    }
+    return picked;
+  }
+
+  private hitsIn(text: string): number[] {
+    try {
+      return typeof this.wanted === "string" ? [] : this.wanted.lineStarts(text);
+    } catch (error) {
+      this.wanted = "none";
+      this.findings.patternFailed(messageOf(error));
+      return [];
+    }
+  }
+
+  private tryUnfinishedLine(): void {
+    this.traceLinesLeft = 0;
+    const line = clean(this.splitter.unfinished());
+    if (this.isQuestion(line) || this.hitsIn(line).length === 0) return;
+    this.question = line;
+    this.findings.heard(`${line}\n`);
+  }
+
+  private withoutQuestion(text: string): string {
+    const rest = this.isQuestion(text) ? text.slice(lineEnd(text, 0) + 1) : text;
+    this.question = undefined;
+    return rest;
+  }
+
+  private isQuestion(text: string): boolean {
+    return this.question !== undefined && text.startsWith(this.question);
+  }
+}

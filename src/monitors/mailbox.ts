@@ -1,0 +1,170 @@
+import { cutBytes } from "../output/clean.ts";
+import { describeEnding, describeLog, describeOutcome, describePhase, plural } from "../store/describe.ts";
+import type { Ending, MonitorView, Outcome } from "../store/state.ts";
+import type { Draft, Paragraph, WakeSource } from "../wakes/digest.ts";
+import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
+import type { Inbox } from "../wakes/inbox.ts";
+import type { MonitorSpec } from "./spec.ts";
+
+const LAST_LINES = 40;
+
+interface Subject {
+  readonly id: string;
+  readonly spec: MonitorSpec;
+  view(): MonitorView;
+  lastLines(count: number): string[];
+}
+
+export interface Notice {
+  title: string;
+  advice: string;
+  withLastLines?: boolean;
+  /** A notice that events have overtaken is not sent. */
+  holds?(): boolean;
+}
+
+/** What one monitor has yet to tell the agent, and how it says it. */
+export class Mailbox implements WakeSource {
+  /** Lines that have been in a draft, and lines that came later. A receipt covers only the first. */
+  private drafted = new Excerpt();
+  private fresh = new Excerpt();
+  private signal: Outcome | undefined;
+  private notices: Notice[] = [];
+  private ending: Ending | undefined;
+
+  constructor(
+    private readonly monitor: Subject,
+    private readonly inbox: Inbox,
+  ) {}
+
+  get label(): string {
+    return `Monitor #${this.monitor.id} (${this.monitor.spec.name})`;
+  }
+
+  get urgent(): boolean {
+    return this.monitor.spec.urgent === true;
+  }
+
+  get hasEnding(): boolean {
+    return this.ending !== undefined;
+  }
+
+  postLines(text: string): void {
+    this.fresh.add(text);
+    this.inbox.post(this, "paced");
+  }
+
+  postSignal(outcome: Outcome): void {
+    this.signal = outcome;
+    this.inbox.post(this, "paced");
+  }
+
+  postNotice(notice: Notice): void {
+    this.notices.push(notice);
+    this.inbox.post(this, "free");
+  }
+
+  /** An end flushes what is pending, even when it is no news itself. */
+  postEnd(ending: Ending | undefined): void {
+    this.ending = ending;
+    if (ending || this.inbox.isPending(this)) this.inbox.post(this, "free");
+  }
+
+  clear(): void {
+    [this.drafted, this.fresh] = [new Excerpt(), new Excerpt()];
+    this.signal = undefined;
+    this.notices = [];
+    this.ending = undefined;
+    this.inbox.drop(this);
+  }
+
+  /** The agent has read these lines and the status itself. Returns the prompts that it would otherwise miss. */
+  markRead(lines: ReadonlySet<string>): string[] {
+    const isKnown = (line: string): boolean => lines.has(line) || lines.has(cutBytes(line, SOURCE_BYTES));
+    const before = this.lineCount;
+    [this.drafted, this.fresh] = [this.drafted.without(isKnown), this.fresh.without(isKnown)];
+    const prompts = this.prompts({ lines: this.lineCount < before, signal: false, ending: this.ending });
+    this.ending = undefined;
+    if (this.lineCount === 0 && !this.signal && this.notices.length === 0) this.inbox.drop(this);
+    return prompts;
+  }
+
+  draft(): Draft | undefined {
+    this.drafted.absorb(this.fresh);
+    this.fresh = new Excerpt();
+    this.notices = this.notices.filter((notice) => notice.holds?.() ?? true);
+    const { drafted, signal, notices, ending } = this;
+    const [told, count] = [notices.length, drafted.lineCount];
+    const news = [
+      count > 0 && plural(count, this.monitor.spec.pattern ? "matching line" : "new line"),
+      signal && `reports ${signal.status}`,
+      ...notices.map(({ title }) => title),
+      ending && describePhase(this.monitor.view(), ending.endedAt),
+    ].filter(Boolean);
+    if (news.length === 0) return undefined;
+    return {
+      title: `${this.label}: ${news.join("; ")}`,
+      paragraphs: [
+        ...this.prompts({ lines: count > 0, signal: signal !== undefined, ending }),
+        ...notices.map(({ advice }) => advice),
+        ...(ending ? adviceOn(ending) : []),
+        ...this.output(),
+        describeLog(this.monitor.view().log),
+      ],
+      delivered: () => {
+        if (this.drafted === drafted) this.drafted = new Excerpt();
+        if (this.signal === signal) this.signal = undefined;
+        if (this.notices === notices) notices.splice(0, told);
+        if (this.ending === ending) this.ending = undefined;
+      },
+    };
+  }
+
+  private get lineCount(): number {
+    return this.drafted.lineCount + this.fresh.lineCount;
+  }
+
+  private prompts(about: { lines: boolean; signal: boolean; ending: Ending | undefined }): string[] {
+    const { prompt, onSignal, onDone } = this.monitor.spec;
+    const isDone = about.ending !== undefined && !isCalledOff(about.ending);
+    const prompts = [about.lines && prompt, about.signal && onSignal, isDone && onDone];
+    return prompts.flatMap((each) => (each ? [`Prompt: ${each}`] : []));
+  }
+
+  /** The outcome, the lines and the log's tail, which share the source's bytes. */
+  private output(): Paragraph[] {
+    const { drafted, ending } = this;
+    const paragraphs: Paragraph[] = [];
+    let room = SOURCE_BYTES;
+    const add = (heading: string, output: string): void => {
+      paragraphs.push(heading, { output });
+      room -= Buffer.byteLength(output);
+    };
+    const outcome = this.signal ?? (ending && this.monitor.view().outcome);
+    if (outcome) add("Reported outcome (its own, unverified claim):", cutBytes(describeOutcome(outcome), room - 1024));
+    // A watcher that ends well has had each of its lines delivered already.
+    const isTold =
+      ending && (isCalledOff(ending) || (this.monitor.spec.kind === "watcher" && ending.status === "completed"));
+    const wantsTail = (ending && !isTold) || this.notices.some(({ withLastLines }) => withLastLines);
+    if (drafted.lineCount > 0) add("Lines:", drafted.render(wantsTail ? room >> 1 : room));
+    const tail = wantsTail ? this.monitor.lastLines(LAST_LINES) : [];
+    if (tail.length > 0) add("Last lines:", Excerpt.of(`${tail.join("\n")}\n`).render(room));
+    return paragraphs;
+  }
+}
+
+function isCalledOff(ending: Ending): boolean {
+  return ending.status === "stopped" && ending.by === "user";
+}
+
+export function adviceOn(ending: Ending): string[] {
+  const { leftovers } = ending.exit;
+  return [
+    isCalledOff(ending) && `It was ${describeEnding(ending)}, so do not wait for it.`,
+    ending.status === "down" && "It crashed five times in a row, and will not restart. Fix it, then start it again.",
+    ending.status === "stopped" &&
+      ending.by === "expiry" &&
+      "onSignal lasts seven days. Create it again if it is still needed.",
+    leftovers && `It left ${plural(leftovers, "background process")} running, now stopped.`,
+  ].filter((advice) => typeof advice === "string");
+}

@@ -1,0 +1,217 @@
+import { EventEmitter } from "node:events";
+import type { Services } from "../engine/services.ts";
+import type { LogFile } from "../output/log-file.ts";
+import type { LogFolder } from "../output/log-folder.ts";
+import { tailOf } from "../output/tail.ts";
+import type { Run, Stream } from "../process/command.ts";
+import type { Ending, Exit, MonitorView, Outcome, Phase, Progress, Stopper } from "../store/state.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
+import { Activity } from "./activity.ts";
+import { Deadlines } from "./deadlines.ts";
+import { type Findings, Listener } from "./listener.ts";
+import { Mailbox } from "./mailbox.ts";
+import { isSameOutcome } from "./records.ts";
+import { type MonitorSpec, wakesOn } from "./spec.ts";
+
+const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
+const HEALTHY_UPTIME_MS = MINUTE;
+const LAST_LINES_BYTES = 32 * 1024;
+
+/** Starts one run of a monitor, whose output it passes on. Never rejects. */
+export type Starter = (output: (stream: Stream, chunk: Buffer) => void) => Promise<Run>;
+
+/** One monitor from start to end: its runs, its log, and what it makes of their output. */
+export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
+  readonly mailbox: Mailbox;
+  readonly log: LogFile;
+  phase: Phase = { status: "running", step: "live" };
+  run: Run | undefined;
+  /** Resolves when the monitor has ended. */
+  ended: Promise<unknown> = Promise.resolve();
+  private readonly activity = new Activity();
+  private deadlines: Deadlines | undefined;
+  private startedAt = 0;
+  private restarts = 0;
+  private progress: Progress | undefined;
+  private outcome: Outcome | undefined;
+  private stopping: { by: Stopper; quietly: boolean } | undefined;
+  private endBackoff: (() => void) | undefined;
+  private lastOutputEventAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    readonly id: string,
+    readonly spec: MonitorSpec,
+    private readonly logs: LogFolder,
+    private readonly services: Services,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.log = logs.create(id);
+    this.mailbox = new Mailbox(this, services.inbox);
+  }
+
+  get isRunning(): boolean {
+    return this.phase.status === "running";
+  }
+
+  /** Resolves once the first run has been launched. `outcome` is a state that is known already, and so no news. */
+  begin(starter: Starter, outcome?: Outcome): Promise<void> {
+    if (this.startedAt > 0) this.restarts++;
+    this.startedAt = this.services.clock.now();
+    [this.stopping, this.progress, this.outcome] = [undefined, undefined, outcome];
+    this.deadlines = new Deadlines(this.spec, this.services.clock, {
+      stop: (by) => void this.stop(by),
+      notify: (notice) => this.mailbox.postNotice(notice),
+    });
+    this.setPhase({ status: "running", step: "live" });
+    this.publish("monitor:started");
+    return new Promise((launched) => {
+      this.ended = this.supervise(starter, launched).then((ending) => this.finish(ending));
+    });
+  }
+
+  /** A stop by the agent or the user withdraws pending wakes at once. `quietly` spares the agent even the news. */
+  async stop(by: Stopper, quietly = by === "agent"): Promise<void> {
+    const isDeliberate = by === "agent" || by === "user";
+    if (isDeliberate) this.mailbox.clear();
+    if (!this.isRunning) return;
+    if (!this.stopping || quietly) this.stopping = { by, quietly };
+    this.deadlines?.clear();
+    this.setPhase({ status: "running", step: "stopping", pid: this.run?.pid });
+    this.run?.stop();
+    this.endBackoff?.();
+    await this.ended;
+  }
+
+  heard(text: string): void {
+    if (!this.isDismissed) this.mailbox.postLines(text);
+  }
+
+  progressed(progress: Progress): void {
+    this.progress = { ...this.progress, ...progress };
+    this.deadlines?.renew();
+    this.services.bus.emit("moved");
+  }
+
+  reported(outcome: Outcome): void {
+    if (isSameOutcome(outcome, this.outcome)) return;
+    this.outcome = outcome;
+    if (!this.spec.onSignal || this.deadlines?.signalsHaveExpired || this.isDismissed) return;
+    this.mailbox.postSignal(outcome);
+    this.publish("monitor:signal");
+  }
+
+  patternFailed(reason: string): void {
+    this.mailbox.postNotice({ title: "its lines are no longer matched", advice: `${reason} Then start it again.` });
+  }
+
+  lastLines(count: number): string[] {
+    return tailOf(this.log, count, LAST_LINES_BYTES).lines;
+  }
+
+  view(): MonitorView {
+    const { id, spec, phase, startedAt, restarts, progress, outcome } = this;
+    return {
+      ...{ id, name: spec.name, kind: spec.kind, cwd: spec.cwd, terminal: spec.terminal },
+      ...{ phase, startedAt, restarts, progress, outcome },
+      command: spec.kind === "herdr" ? `Herdr pane ${spec.target}` : spec.target,
+      wakesOn: wakesOn(spec),
+      lastOutputAt: this.activity.lastAt,
+      activity: this.activity.view(this.services.clock.now()),
+      log: this.log.view(),
+      cost: this.services.inbox.costOf(this.mailbox),
+    };
+  }
+
+  /** What it prints while it is being stopped on purpose is no longer wanted. */
+  private get isDismissed(): boolean {
+    return this.stopping?.by === "agent" || this.stopping?.by === "user";
+  }
+
+  private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
+    const { clock } = this.services;
+    for (let crashes = 0; ; this.restarts++) {
+      const began = clock.awake();
+      const exit = await this.runOnce(starter, launched);
+      if (clock.awake() - began >= HEALTHY_UPTIME_MS) crashes = 0;
+      const hasCrashed = exit.code !== 0 && this.spec.kind === "watcher";
+      const delay = hasCrashed && !this.stopping ? RESTART_DELAYS_MS[crashes++] : undefined;
+      if (delay !== undefined) await this.backOff(delay);
+      const endedAt = clock.now();
+      if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
+      if (delay === undefined)
+        return { status: hasCrashed ? "down" : exit.code === 0 ? "completed" : "error", exit, endedAt };
+    }
+  }
+
+  private async runOnce(starter: Starter, launched: () => void): Promise<Exit> {
+    const { pattern, kind } = this.spec;
+    const listeners = {
+      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, this.services.clock),
+      stderr: new Listener(pattern ?? "none", this, this.services.clock),
+    };
+    this.run = await starter((stream, chunk) => {
+      this.record(stream, chunk);
+      listeners[stream].write(chunk);
+    });
+    if (this.stopping) this.run.stop();
+    else this.setPhase({ status: "running", step: "live", pid: this.run.pid });
+    launched();
+    const exit = await this.run.ended;
+    this.run = undefined;
+    for (const listener of Object.values(listeners)) listener.end();
+    return exit;
+  }
+
+  private record(stream: Stream, chunk: Buffer): void {
+    const { clock, bus } = this.services;
+    this.logs.append(this.log, chunk);
+    this.deadlines?.sawOutput(stream === "stdout");
+    this.activity.add(chunk.length, clock.now());
+    if (clock.awake() - this.lastOutputEventAt >= SECOND) {
+      this.lastOutputEventAt = clock.awake();
+      this.publish("monitor:output");
+    }
+    this.emit("moved");
+    bus.emit("moved");
+  }
+
+  private async backOff(ms: number): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const cancel = this.services.clock.after(ms, resolve);
+    this.endBackoff = resolve;
+    this.setPhase({ status: "running", step: "backoff", restartAt: this.services.clock.now() + ms });
+    await promise;
+    cancel();
+  }
+
+  private finish(ending: Ending): void {
+    const { onDone, kind } = this.spec;
+    this.deadlines?.clear();
+    const isNews = this.isDismissed
+      ? onDone !== undefined && !this.stopping?.quietly
+      : onDone !== undefined || kind === "watcher" || ending.status !== "completed";
+    this.mailbox.postEnd(isNews ? ending : undefined);
+    this.setPhase(ending);
+    this.publish("monitor:finished");
+    if (ending.status !== "stopped") this.publish(ending.status === "completed" ? "monitor:done" : "monitor:error");
+  }
+
+  private setPhase(phase: Phase): void {
+    this.phase = phase;
+    this.emit("moved");
+    this.services.bus.emit("changed");
+  }
+
+  private publish(event: string): void {
+    const { id: monitorId, phase, outcome: reportedOutcome } = this;
+    const exitCode = phase.status === "running" ? undefined : phase.exit.code;
+    this.services.bus.emit("event", event, {
+      monitorId,
+      name: this.spec.name,
+      status: phase.status,
+      exitCode,
+      reportedOutcome,
+    });
+  }
+}

@@ -1,0 +1,187 @@
+import type { Services } from "../engine/services.ts";
+import { MAX_RUNNING_MONITORS, parseId } from "../limits.ts";
+import type { LogFolder } from "../output/log-folder.ts";
+import { describePhase } from "../store/describe.ts";
+import type { MonitorView, Outcome, Progress } from "../store/state.ts";
+import { Alarm } from "../time/alarm.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
+import { subscribeToPane } from "./herdr.ts";
+import { Monitor, type Starter } from "./monitor.ts";
+import { asProgress } from "./records.ts";
+import { identityOf, type MonitorRequest, type MonitorSpec, specOf } from "./spec.ts";
+
+const KEPT_AFTER_END_MS = 15 * MINUTE;
+const PRUNE_EVERY_MS = 5 * SECOND;
+
+export interface Started {
+  monitor: MonitorView;
+  /** A live monitor that does the same job. */
+  twinId?: string;
+}
+
+/** The session's monitors: their ids, their limit, what can be done to them, and when they are forgotten. */
+export class Supervisor {
+  private readonly monitors = new Map<string, Monitor>();
+  /** Out of sight, but kept until their wakes have gone. */
+  private readonly dismissed = new WeakSet<Monitor>();
+  private readonly restarting = new Set<Monitor>();
+  /** The monitor that each reader has open. */
+  private readonly shown = new Map<object, string>();
+  private readonly pruning: Alarm;
+  private isClosed = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly logs: LogFolder,
+    public lastId: number,
+  ) {
+    this.pruning = new Alarm(services.clock, () => this.prune());
+  }
+
+  /** Also those that have been dismissed. */
+  get all(): Monitor[] {
+    return [...this.monitors.values()];
+  }
+
+  get listed(): Monitor[] {
+    return this.all.filter((monitor) => !this.dismissed.has(monitor));
+  }
+
+  /** Throws what `start` would refuse. */
+  check(request: MonitorRequest): MonitorSpec {
+    const spec = specOf(request, this.services.session.cwd);
+    this.checkRoom();
+    return spec;
+  }
+
+  async start(request: MonitorRequest, signal?: AbortSignal): Promise<Started> {
+    const spec = this.check(request);
+    const { starter, outcome } = await this.prepare(spec);
+    const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
+    const monitor = new Monitor(String(++this.lastId), spec, this.logs, this.services);
+    this.monitors.set(monitor.id, monitor);
+    if (!this.pruning.isSet) this.pruning.setIn(PRUNE_EVERY_MS);
+    await monitor.begin(starter, outcome);
+    if (signal?.aborted || this.isClosed) await monitor.stop("agent");
+    return { monitor: monitor.view(), twinId: twin?.id };
+  }
+
+  get(givenId: string): Monitor {
+    const id = parseId("monitor", givenId);
+    const monitor = this.monitors.get(id);
+    if (monitor) return monitor;
+    const ids = this.listed.map((each) => `#${each.id}`).join(", ");
+    const cause = this.wasOnce(id) ? `Monitor #${id} has ended, and its log is gone` : `There is no monitor #${id}`;
+    throw new Error(`${cause}. ${ids ? `The monitors are ${ids}.` : "There are no monitors."}`);
+  }
+
+  /** Returns nothing for a monitor that has been pruned. */
+  async stop(givenId: string, by: "agent" | "user"): Promise<MonitorView | undefined> {
+    const id = parseId("monitor", givenId);
+    if (by === "agent" && this.wasOnce(id) && !this.monitors.has(id)) return undefined;
+    const monitor = this.get(id);
+    // The agent may still be waiting to hear of an end that the user was too late to prevent.
+    if (by === "agent" || monitor.isRunning) await monitor.stop(by);
+    return monitor.view();
+  }
+
+  /** Runs a monitor again under its id, and with its log. Two restarts at once are one. */
+  async restart(id: string): Promise<void> {
+    const monitor = this.get(id);
+    if (this.restarting.has(monitor)) return;
+    this.restarting.add(monitor);
+    try {
+      if (monitor.isRunning) await monitor.stop("user", true);
+      const { starter, outcome } = await this.prepare(monitor.spec);
+      monitor.mailbox.clear();
+      this.dismissed.delete(monitor);
+      await monitor.begin(starter, outcome);
+    } finally {
+      this.restarting.delete(monitor);
+    }
+  }
+
+  dismiss(id: string): void {
+    const monitor = this.get(id);
+    if (monitor.isRunning) throw new Error(`Monitor #${monitor.id} is still running. Stop it first.`);
+    this.dismissed.add(monitor);
+    this.prune();
+    this.services.bus.emit("changed");
+  }
+
+  update(id: string, given: Progress): MonitorView {
+    const monitor = this.running(id);
+    const progress = asProgress(given);
+    if (!progress) throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
+    monitor.progressed(progress);
+    return monitor.view();
+  }
+
+  type(id: string, text: string, end: boolean): void {
+    const { run, id: number } = this.running(id);
+    if (!run?.keyboard) {
+      throw new Error(`Monitor #${number} has no terminal to type into. Start the command again with terminal: true.`);
+    }
+    run.keyboard.type(text, end);
+  }
+
+  /** Keeps a monitor from being pruned while `reader` shows it. */
+  show(reader: object, id: string | undefined): void {
+    if (id === undefined) this.shown.delete(reader);
+    else this.shown.set(reader, id);
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.pruning.clear();
+    await Promise.all(this.all.map((monitor) => monitor.stop("agent")));
+  }
+
+  private running(id: string): Monitor {
+    const monitor = this.get(id);
+    if (monitor.isRunning) return monitor;
+    throw new Error(`Monitor #${monitor.id} has ended (${describePhase(monitor.view(), 0)}). Start a new one.`);
+  }
+
+  private wasOnce(id: string): boolean {
+    return Number(id) >= 1 && Number(id) <= this.lastId;
+  }
+
+  private checkRoom(): void {
+    if (this.isClosed) throw new Error("The session is closing, so nothing was started.");
+    if (this.all.filter(({ isRunning }) => isRunning).length < MAX_RUNNING_MONITORS) return;
+    throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
+  }
+
+  /** A Herdr pane is subscribed to before its monitor exists, so that a bad one is refused and leaves no trace. */
+  private async prepare(spec: MonitorSpec): Promise<{ starter: Starter; outcome?: Outcome }> {
+    const { launcher, session } = this.services;
+    const shell = { ...session.shell, env: { ...session.shell.env, ...spec.env } };
+    const pane = spec.kind === "herdr" ? await subscribeToPane(spec.target, shell.env) : undefined;
+    try {
+      this.checkRoom();
+    } catch (error) {
+      pane?.stop();
+      throw error;
+    }
+    if (pane) return { starter: async (output) => pane.pipeTo(output), outcome: { status: pane.status } };
+    const isListenedTo = spec.kind === "watcher" || spec.pattern !== undefined || spec.onSignal !== undefined;
+    const wiring = spec.terminal ? "terminal" : isListenedTo ? "lines" : "pipes";
+    return { starter: (output) => launcher.start({ command: spec.target, cwd: spec.cwd, shell, wiring, output }) };
+  }
+
+  private prune(): void {
+    const { clock, inbox } = this.services;
+    const shown = new Set(this.shown.values());
+    for (const monitor of this.all) {
+      const { phase, mailbox, id } = monitor;
+      if (phase.status === "running" || inbox.isPending(mailbox) || shown.has(id) || this.restarting.has(monitor))
+        continue;
+      if (clock.now() - phase.endedAt < KEPT_AFTER_END_MS && !this.dismissed.has(monitor)) continue;
+      this.monitors.delete(id);
+      this.logs.remove(monitor.log);
+      inbox.forget(mailbox);
+    }
+    if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);
+  }
+}

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { closeSync, readSync } from "node:fs";
+import { connect, createServer, type Socket, type SocketConstructorOpts } from "node:net";
+import { join } from "node:path";
+import { ReadStream } from "node:tty";
+import { hasCode } from "../errors.ts";
+
+/** Takes bytes that are valid only during the call. */
+export type Consumer = (chunk: Buffer) => void;
+
+/** One way for a command's output to reach us. */
+export interface Channel {
+  /** What the child gets. */
+  childEnd: Socket | number;
+  /** Gives up our copy of `childEnd`, so that the channel can end. */
+  handedOver(): void;
+  reader: Socket;
+}
+
+export interface Terminal extends Channel {
+  master: number;
+  path: string;
+}
+
+/** Every channel reads into this, so a flood allocates nothing. It is larger than any kernel buffer behind it. */
+const shared = Buffer.allocUnsafeSlow(512 * 1024);
+const TERMINAL_BATCH_BYTES = 128 * 1024;
+
+/** The open pseudo-terminals' masters. Nothing can mark them close-on-exec, so each spawn has to mask them. */
+export const openMasters = new Set<number>();
+
+let pairs = 0;
+
+/** A socket pair, as `spawn` would make itself: but only on one that we connect can we choose the buffer. */
+export async function openPipe(folder: string, consume: Consumer): Promise<Channel> {
+  const path = join(folder, `p${(pairs++).toString(36)}`);
+  const server = createServer({ pauseOnConnect: true });
+  try {
+    await once(server.listen(path), "listening");
+    const reader = connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
+    const [[childEnd]] = await Promise.all([once(server, "connection"), once(reader, "connect")]);
+    return { reader, childEnd, handedOver: () => childEnd.destroy() };
+  } finally {
+    server.close();
+  }
+}
+
+/** node-pty's own `spawn` loses the last output of a command, so only its bare pseudo-terminal is used. */
+export function openTerminal(columns: number, rows: number, consume: Consumer): Terminal {
+  const opened: { master: number; slave: number; pty: string } = require("node-pty").native.open(columns, rows);
+  const { master, slave, pty: path } = opened;
+  const onread = { buffer: shared, callback: (size: number) => deliver(consume, readMore(master, size)) };
+  const reader = new ReadStream(master, { onread } as SocketConstructorOpts);
+  openMasters.add(master);
+  reader.once("close", () => openMasters.delete(master)).resume();
+  return { reader, master, path, childEnd: slave, handedOver: () => closeSync(slave) };
+}
+
+function deliver(consume: Consumer, size: number): true {
+  consume(shared.subarray(0, size));
+  return true;
+}
+
+/** A terminal gives 4 KB at a time, and libuv takes a short read at hang-up for the end. So all that waits is read now. */
+function readMore(master: number, size: number): number {
+  let total = size;
+  try {
+    for (let read = size; read > 0 && total < TERMINAL_BATCH_BYTES; total += read) {
+      read = readSync(master, shared, total, shared.length - total, null);
+    }
+  } catch (error) {
+    if (!hasCode(error, "EAGAIN", "EIO")) throw error;
+  }
+  return total;
+}
