@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import type { Services } from "../engine/services.ts";
+import { clean } from "../output/clean.ts";
+import { LineSplitter } from "../output/line-splitter.ts";
+import { describeExit } from "../store/describe.ts";
+import { MINUTE } from "../time/duration.ts";
+import { Excerpt } from "../wakes/excerpt.ts";
+
+export interface CheckResult {
+  /** How it ended, in words. */
+  result: string;
+  output: string;
+  /** The same for two runs only if their output and their end are. */
+  hash: string;
+}
+
+/** Runs a loop's check for a minute at most. Aborting stops it. */
+export async function runCheck(command: string, services: Services, signal: AbortSignal): Promise<CheckResult> {
+  const { launcher, session, clock } = services;
+  // The streams are kept apart, since the order in which they arrive is chance and must not look like a change.
+  const streams = { stdout: new Capture(), stderr: new Capture() };
+  const run = await launcher.start({
+    ...{ command, cwd: session.cwd, shell: session.shell, wiring: "pipes" },
+    output: (stream, chunk) => streams[stream].write(chunk),
+  });
+  let isLate = false;
+  const cancel = clock.after(MINUTE, () => {
+    isLate = true;
+    run.stop();
+  });
+  if (signal.aborted) run.stop();
+  signal.addEventListener("abort", run.stop);
+  const exit = await run.ended;
+  cancel();
+  const result = isLate ? "stopped after 60 s" : describeExit(exit);
+  const [stdout, stderr] = [streams.stdout.end(), streams.stderr.end()];
+  stdout.lines.absorb(stderr.lines);
+  return { result, output: stdout.lines.render(), hash: `${stdout.hash} ${stderr.hash} ${result}` };
+}
+
+class Capture {
+  private readonly splitter = new LineSplitter();
+  private readonly lines = new Excerpt();
+  private readonly hash = createHash("sha256");
+
+  write(chunk: Buffer): void {
+    this.read(this.splitter.push(chunk));
+  }
+
+  end(): { lines: Excerpt; hash: string } {
+    this.read(this.splitter.end());
+    return { lines: this.lines, hash: this.hash.digest("base64url").slice(0, 22) };
+  }
+
+  private read(blocks: Buffer[]): void {
+    for (const text of blocks.map((block) => clean(block))) {
+      this.hash.update(text);
+      this.lines.add(text);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import type { Services } from "../engine/services.ts";
+import { hasCode, messageOf } from "../errors.ts";
+import { expandHome } from "../paths.ts";
+import { plural } from "../store/describe.ts";
+import { Alarm } from "../time/alarm.ts";
+import { type Interest, TreeWatch } from "./tree-watch.ts";
+
+/** An editor's save is several steps, and a branch switch thousands: they count as one once they pause. */
+const LULL_MS = 150;
+const LONGEST_BURST_MS = 3000;
+const SKIPPED_FOLDERS = new Set([".git", "node_modules"]);
+
+export interface FileEvents {
+  changed(glob: string, report: string): void;
+  failed(glob: string, reason: string): void;
+}
+
+/** One watch for each glob that a loop waits for. */
+export class FileTriggers {
+  private readonly watches = new Map<string, { close(): void; ready: Promise<void>; isWanted: boolean }>();
+
+  constructor(
+    private readonly services: Pick<Services, "clock" | "session">,
+    private readonly events: FileEvents,
+  ) {}
+
+  /** Watches for a loop that does not exist yet, so that it can be refused if that fails. */
+  async prepare(glob: string): Promise<void> {
+    const watch = this.watches.get(glob) ?? this.open(glob);
+    watch.isWanted = true;
+    try {
+      await watch.ready;
+    } catch (error) {
+      throw new Error(`The loop was not created: ${reasonOf(glob, error)}.`);
+    } finally {
+      watch.isWanted = false;
+    }
+  }
+
+  keepOnly(globs: string[]): void {
+    for (const [glob, watch] of this.watches) if (!globs.includes(glob) && !watch.isWanted) watch.close();
+    for (const glob of globs) if (!this.watches.has(glob)) this.open(glob);
+  }
+
+  private open(glob: string): { close(): void; ready: Promise<void>; isWanted: boolean } {
+    const { clock, session } = this.services;
+    const { root, interest } = planFor(glob, session.cwd);
+    let burstStart: number | undefined;
+    const close = (): void => {
+      tree.close();
+      lull.clear();
+      if (this.watches.get(glob) === watch) this.watches.delete(glob);
+    };
+    const fail = (error: unknown): void => {
+      close();
+      this.events.failed(glob, reasonOf(glob, error));
+    };
+    const report = async (): Promise<void> => {
+      const changes = [...(await tree.collect())].map(([path, change]) => `${change} ${shorten(path, session.cwd)}`);
+      const count = changes.length > 1 ? [`${plural(changes.length, "file")}:`] : [];
+      if (changes.length > 0) this.events.changed(glob, [...count, ...changes].join("\n"));
+    };
+    const lull = new Alarm(clock, () => {
+      burstStart = undefined;
+      work = work.then(report).catch(fail);
+    });
+    const touched = (): void => {
+      burstStart ??= clock.awake();
+      lull.setAt(Math.min(clock.awake() + LULL_MS, burstStart + LONGEST_BURST_MS));
+    };
+    const tree = new TreeWatch(interest, touched, fail);
+    const watch = { close, ready: tree.open(root), isWanted: false };
+    let work = watch.ready.catch(fail);
+    this.watches.set(glob, watch);
+    return watch;
+  }
+}
+
+/** Where to watch for a glob, and what matters there. */
+function planFor(glob: string, cwd: string): { root: string; interest: Interest } {
+  const scan = picomatch.scan(expandHome(glob), { unescape: true });
+  const base = resolve(cwd, scan.base);
+  const isBelow = (path: string, folder: string): boolean =>
+    path === folder || path.startsWith(folder.replace(/\/?$/, "/"));
+  // A plain path means that file, or all that is in that folder.
+  const fits = picomatch(scan.glob || "**", { dot: !scan.isGlob });
+  const depth = !scan.isGlob || /\*\*|\(/.test(scan.glob) ? Number.POSITIVE_INFINITY : scan.glob.split("/").length;
+  // From above the base, which may not exist yet, or be removed and made again.
+  let root = base === cwd && scan.isGlob ? base : dirname(base);
+  while (!existsSync(root)) root = dirname(root);
+  const interest: Interest = {
+    folder: (path) =>
+      isBelow(base, path) ||
+      (isBelow(path, base) && !SKIPPED_FOLDERS.has(basename(path)) && relative(base, path).split("/").length < depth),
+    file: (path) =>
+      path === base ? !scan.isGlob : isBelow(path, base) && fits(path.slice(base.replace(/\/$/, "").length + 1)),
+  };
+  return { root, interest };
+}
+
+function shorten(path: string, cwd: string): string {
+  const inside = relative(cwd, path);
+  return (inside.startsWith("..") || isAbsolute(inside) ? path : inside).replaceAll("\n", "\\n");
+}
+
+function reasonOf(glob: string, error: unknown): string {
+  const remedy = hasCode(error, "ENOSPC", "EMFILE")
+    ? ". The system's limit on watches is reached: narrow the glob, or raise fs.inotify.max_user_watches"
+    : "";
+  return `file:${glob} cannot be watched (${messageOf(error)})${remedy}`;
+}

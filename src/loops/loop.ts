@@ -1,0 +1,271 @@
+import type { Services } from "../engine/services.ts";
+import { oneLine } from "../output/clean.ts";
+import type { LoopView } from "../store/state.ts";
+import type { Draft, WakeSource } from "../wakes/digest.ts";
+import type { Pace } from "../wakes/pacer.ts";
+import { runCheck } from "./check.ts";
+import { isLifecycleEvent } from "./events.ts";
+import type { Pending, SavedLoop } from "./saved-loop.ts";
+import { eventOf, firstTick, scheduleOf, ticksUpTo, triggerInWords, triggerText } from "./trigger.ts";
+import { expiryText, fireText, reminderText } from "./wake-text.ts";
+
+const KEPT_PAYLOADS = 40;
+const KEPT_PAYLOAD_LENGTH = 16 * 1024;
+
+export interface Owner {
+  /** The loop's saved state has changed. */
+  changed(): void;
+  remove(loop: Loop): void;
+}
+
+/** One loop: what makes it due, and what becomes of it once it has woken the agent. */
+export class Loop implements WakeSource {
+  /** The tool call that made it. */
+  origin: string | undefined;
+  /** A dynamic loop's wake has been delivered, and the model has yet to answer it with `LoopUpdate`. */
+  private awaits: "update" | "reminder" | "update after reminder" | undefined;
+  private checking: { abort: AbortController; isOutdated?: boolean } | undefined;
+  private isClosed = false;
+  private readonly words: Pick<LoopView, "trigger" | "schedule">;
+
+  constructor(
+    readonly saved: SavedLoop,
+    private readonly owner: Owner,
+    private readonly services: Services,
+  ) {
+    this.words = { trigger: triggerText(saved.trigger), schedule: triggerInWords(saved.trigger) };
+  }
+
+  get label(): string {
+    return `Loop #${this.saved.id} (${oneLine(this.saved.prompt, 60)})`;
+  }
+
+  get isDynamic(): boolean {
+    return this.saved.trigger.kind === "dynamic";
+  }
+
+  get alone(): boolean {
+    return this.isDynamic || this.saved.readOnly === true;
+  }
+
+  get isActive(): boolean {
+    return this.saved.status === "active" && !this.saved.pending?.expired && !this.isClosed;
+  }
+
+  /** The next time at which `advance` has something to do. */
+  get nextMoment(): number {
+    const { nextFireAt = Number.POSITIVE_INFINITY, expiresAt = Number.POSITIVE_INFINITY, pending } = this.saved;
+    return pending?.expired ? Number.POSITIVE_INFINITY : Math.min(nextFireAt, expiresAt);
+  }
+
+  /** Takes up from its saved state, whether that is new, resumed or from an earlier process. */
+  start(): void {
+    const { saved } = this;
+    if (saved.status === "paused") return;
+    if (saved.pending) this.services.inbox.post(this, "free");
+    else if (saved.nextFireAt === undefined) this.rearm();
+  }
+
+  /** Counts the ticks up to `now`, and expires. */
+  advance(now: number): void {
+    const { saved } = this;
+    const upTo = Math.min(now, saved.expiresAt ?? now);
+    if (saved.nextFireAt !== undefined && saved.nextFireAt <= upTo) {
+      const schedule = scheduleOf(saved.trigger);
+      const { ticks, next } = schedule ? ticksUpTo(schedule, saved.nextFireAt, upTo) : { ticks: 1, next: undefined };
+      saved.nextFireAt = saved.recurring ? next : undefined;
+      if (!this.isDebounced(now)) this.trigger({ ticks }, "free");
+    }
+    if (saved.expiresAt !== undefined && saved.expiresAt <= now && !saved.pending?.expired) this.expire();
+  }
+
+  /** The wall clock has been set back. An interval keeps its length, and a time of day is not fired twice. */
+  clockWentBack(ms: number, now: number): void {
+    const { saved } = this;
+    const schedule = scheduleOf(saved.trigger);
+    if (saved.nextFireAt === undefined || schedule?.kind === "once") return;
+    const isTimeOfDay = schedule?.kind === "cron" && !/^\S+ \*/.test(schedule.cron);
+    if (isTimeOfDay) return;
+    saved.nextFireAt = schedule?.kind === "cron" ? firstTick(schedule, now) : saved.nextFireAt - ms;
+    this.owner.changed();
+  }
+
+  /** Returns whether the event counts. */
+  hear(payload: string): boolean {
+    if (!this.isActive || this.isDebounced(this.services.clock.now())) return false;
+    this.trigger({ payload }, "paced");
+    return true;
+  }
+
+  fireNow(): void {
+    this.saved.lastCheck = undefined;
+    if (this.isDynamic) this.saved.nextFireAt = undefined;
+    this.trigger({ ticks: 1 }, "free");
+  }
+
+  /** A dynamic loop goes on at `at`, or as soon as the agent is idle. */
+  continueAt(at: number | undefined): void {
+    this.withdraw();
+    Object.assign(this.saved, { status: "active", pauseReason: undefined, nextFireAt: at });
+    this.start();
+    this.owner.changed();
+  }
+
+  pause(reason: string): void {
+    this.withdraw();
+    Object.assign(this.saved, { status: "paused", pauseReason: reason, nextFireAt: undefined });
+    this.owner.changed();
+  }
+
+  resume(): void {
+    if (this.saved.status === "paused") this.continueAt(undefined);
+  }
+
+  /** Takes back whatever the agent has not been told yet. */
+  withdraw(): void {
+    if (this.saved.pending?.checked) this.saved.lastCheck = undefined;
+    this.saved.pending = undefined;
+    this.awaits = undefined;
+    this.checking?.abort.abort();
+    this.services.inbox.drop(this);
+  }
+
+  /** It will do nothing more in this process. */
+  close(): void {
+    this.isClosed = true;
+    this.checking?.abort.abort();
+  }
+
+  draft(): Draft | undefined {
+    const { saved } = this;
+    const { pending } = saved;
+    const rules = {
+      readOnly: saved.readOnly ? { updatableLoopId: this.isDynamic ? saved.id : undefined } : undefined,
+      fromLifecycle: isLifecycleEvent(eventOf(saved.trigger)),
+      answered: (outcome: "completed" | "aborted") => this.answered(outcome),
+      withheld: (reason: string) => this.pauseAndWarn(`its read-only guard could not be put in place: ${reason}`),
+    };
+    if (pending?.expired) return { ...expiryText(saved, pending), ...rules, delivered: () => this.owner.remove(this) };
+    if (pending) {
+      const told = { ...pending };
+      const isLast = !saved.recurring || saved.fireCount + 1 >= (saved.maxFires ?? Number.POSITIVE_INFINITY);
+      return { ...fireText(saved, pending, isLast), ...rules, delivered: () => this.fired(pending, told, isLast) };
+    }
+    if (this.awaits !== "reminder") return undefined;
+    const delivered = (): void => {
+      if (this.awaits === "reminder") this.awaits = "update after reminder";
+    };
+    return { ...reminderText(saved), ...rules, delivered };
+  }
+
+  view(): LoopView {
+    const { id, prompt, status, pauseReason, check, state, fireCount, maxFires, createdAt, nextFireAt, expiresAt } =
+      this.saved;
+    return {
+      ...{ id, prompt, status, pauseReason, check, state, fireCount, maxFires, createdAt, nextFireAt, expiresAt },
+      ...this.words,
+      name: oneLine(prompt),
+      isDynamic: this.isDynamic,
+      readOnly: this.saved.readOnly === true,
+      isDue: this.services.inbox.isPending(this),
+      cost: this.services.inbox.costOf(this),
+    };
+  }
+
+  private rearm(): void {
+    const schedule = scheduleOf(this.saved.trigger);
+    if (schedule) this.saved.nextFireAt = firstTick(schedule, this.services.clock.now());
+    if (this.isDynamic) this.note({ ticks: 1 }, "metered");
+  }
+
+  private isDebounced(now: number): boolean {
+    const { trigger, lastTriggeredAt } = this.saved;
+    if (trigger.kind !== "hybrid") return false;
+    if (lastTriggeredAt !== undefined && Math.abs(now - lastTriggeredAt) < trigger.debounceMs) return true;
+    this.saved.lastTriggeredAt = now;
+    return false;
+  }
+
+  private trigger(cause: { ticks?: number; payload?: string }, pace: Pace): void {
+    if (this.saved.check === undefined) this.note(cause, pace);
+    else if (!this.checking) void this.check(this.saved.check, cause.payload, pace);
+    // The next tick will look again, but no one knows when the next event comes.
+    else this.checking.isOutdated ||= cause.payload !== undefined;
+  }
+
+  private async check(command: string, payload: string | undefined, pace: Pace): Promise<void> {
+    const checking: typeof this.checking = { abort: new AbortController() };
+    this.checking = checking;
+    const { hash, ...checked } = await runCheck(command, this.services, checking.abort.signal);
+    this.checking = undefined;
+    if (checking.abort.signal.aborted) return;
+    if (hash !== this.saved.lastCheck) {
+      this.saved.lastCheck = hash;
+      this.note({ payload, checked }, pace);
+    }
+    if (checking.isOutdated) await this.check(command, "", "paced");
+  }
+
+  private note(news: { ticks?: number; payload?: string } & Pick<Pending, "checked" | "expired">, pace: Pace): void {
+    this.saved.pending ??= { ticks: 0, events: 0, payloads: [] };
+    const { pending } = this.saved;
+    pending.ticks += news.ticks ?? 0;
+    pending.checked = news.checked ?? pending.checked;
+    pending.expired ??= news.expired;
+    if (news.payload !== undefined) {
+      pending.events++;
+      pending.payloads = [...pending.payloads, news.payload];
+      const { payloads } = pending;
+      const isTooMuch = (): boolean =>
+        payloads.length > KEPT_PAYLOADS || payloads.join("").length > KEPT_PAYLOAD_LENGTH;
+      while (payloads.length > 2 && isTooMuch()) payloads.splice(1, 1);
+    }
+    this.services.inbox.post(this, pace);
+    this.owner.changed();
+  }
+
+  private expire(): void {
+    this.services.bus.emit("event", "loops:expired", { loopId: this.saved.id });
+    this.saved.nextFireAt = undefined;
+    this.awaits = undefined;
+    this.checking?.abort.abort();
+    if (this.saved.status === "active") this.note({ expired: true }, "free");
+    else {
+      this.services.bus.emit("warning", `${this.label} was paused, and has now expired after seven days.`);
+      this.owner.remove(this);
+    }
+  }
+
+  /** `told` is `pending` as it was when the wake was composed. What has come since stays. */
+  private fired(pending: Pending, told: Pending, isLast: boolean): void {
+    const { saved } = this;
+    saved.fireCount++;
+    if (saved.pending === pending) {
+      pending.ticks -= told.ticks;
+      pending.events -= told.events;
+      pending.payloads = pending.events > 0 ? pending.payloads.slice(-pending.events) : [];
+      if (pending.checked === told.checked) pending.checked = undefined;
+      if (pending.ticks + pending.events === 0 && !pending.checked && !pending.expired) saved.pending = undefined;
+      if (this.isDynamic) this.awaits = "update";
+    }
+    if (isLast) this.owner.remove(this);
+    else this.owner.changed();
+    this.services.bus.emit("event", "loop:fire", { loopId: saved.id, fireCount: saved.fireCount });
+  }
+
+  private answered(outcome: "completed" | "aborted"): void {
+    if (!this.isDynamic || !this.isActive) return;
+    if (outcome === "aborted") this.pauseAndWarn("its run was aborted");
+    else if (this.awaits === "update after reminder")
+      this.pauseAndWarn("the model twice ended its turn without LoopUpdate");
+    else if (this.awaits === "update") {
+      this.awaits = "reminder";
+      this.services.inbox.post(this, "free");
+    }
+  }
+
+  pauseAndWarn(reason: string): void {
+    this.pause(reason);
+    this.services.bus.emit("warning", `${this.label} is paused: ${reason}. Go on with /loop resume ${this.saved.id}.`);
+  }
+}

@@ -1,0 +1,114 @@
+import { messageOf, quote } from "../errors.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { parseDuration, readDuration } from "../time/parse-duration.ts";
+import { isLifecycleEvent, LIFECYCLE_EVENTS } from "./events.ts";
+import { parseMoment } from "./parse-moment.ts";
+import type { Schedule, Trigger } from "./saved-loop.ts";
+import { firstTick } from "./trigger.ts";
+
+export type TriggerType = "cron" | "event" | "hybrid" | "idle";
+
+export const DEFAULT_DEBOUNCE_MS = 30 * SECOND;
+
+const SCHEDULE_FORMS =
+  'Write an interval ("5m"), five cron fields ("0 9 * * 1-5"), "in 20m", "at 15:30" or an ISO time.';
+const TIME_WORD =
+  /^(?:hourly|daily|nightly|weekly|monthly|yearly|now|once|today|tonight|tomorrow|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?)$/i;
+const STARTS_LIKE_TIME = /^(?:[\d*@]|[-+.]\d|(?:every|each|in|at)(?:[\s\d]|$)|cron:)/i;
+const UNHEARD_LIFECYCLE = /^(?:(?:turn|agent|session|message)_(?:start|end|shutdown)|tool_(?:call|result))$/i;
+const HYBRID = /^(?:cron: ?(?<a>.+?),? event: ?(?<b>.+)|event: ?(?<c>.+?),? cron: ?(?<d>.+))$/i;
+const LONGEST_TRIGGER = 500;
+
+/** The one reading of a trigger, for the tool and the command alike. Throws a refusal that names the cause. */
+export function parseTrigger(given: string, now: number, type?: TriggerType): Trigger {
+  const text = given.trim().replace(/\s+/g, " ");
+  if (text === "" && type !== "idle") throw new Error(`trigger is missing. ${SCHEDULE_FORMS} Or name an event.`);
+  if (text.length > LONGEST_TRIGGER)
+    throw new Error(`trigger ${quote(text)} is over ${LONGEST_TRIGGER} characters long.`);
+  const trigger = read(text || "idle", now, type === "event");
+  const actual = typeOf(trigger);
+  if (type === undefined || type === actual) return trigger;
+  const hint = type === "hybrid" ? ' A hybrid is written "cron:5m event:build:done".' : "";
+  throw new Error(
+    `trigger ${quote(text)} is of type ${actual}, but triggerType is ${type}. Leave triggerType out.${hint}`,
+  );
+}
+
+function read(text: string, now: number, isEvent: boolean): Trigger {
+  if (/^idle$/i.test(text)) return { kind: "dynamic" };
+  const { a, b, c, d } = HYBRID.exec(text)?.groups ?? {};
+  const [schedule, event] = [a ?? d, b ?? c];
+  if (schedule && event) {
+    return {
+      kind: "hybrid",
+      schedule: parseSchedule(schedule, now),
+      event: parseEvent(event),
+      debounceMs: DEFAULT_DEBOUNCE_MS,
+    };
+  }
+  const isNamedEvent = isEvent && /^\w+:[a-z]\S*$/i.test(text);
+  if (!isNamedEvent && (STARTS_LIKE_TIME.test(text) || TIME_WORD.test(text)))
+    return parseSchedule(text.replace(/^cron: ?/i, ""), now);
+  return { kind: "event", event: parseEvent(text.replace(/^event(?:: ?| )/i, "")) };
+}
+
+function parseSchedule(text: string, now: number): Schedule {
+  const at = parseMoment(text, now);
+  if (at !== undefined) return { kind: "once", at };
+  const span = text.replace(/^(?:every|each) ?/i, "");
+  const everyMs = readDuration(span) ?? (span === text ? undefined : readDuration(`1 ${span}`));
+  if (everyMs !== undefined) return interval(text, everyMs);
+  if (/^[\d.]+$/.test(span)) return interval(text, parseDuration("trigger", span));
+  const fields = text.split(" ");
+  if (text.startsWith("@") || (fields.length === 5 && /^[\d*]/.test(text))) return cron(text.toLowerCase(), now);
+  if (text.includes("*") || fields.every((field) => /^[\d,/-]+$/.test(field))) {
+    throw new Error(
+      `trigger ${quote(text)} has ${fields.length} fields, but cron has five: minute, hour, day, month and weekday.`,
+    );
+  }
+  throw new Error(`trigger ${quote(text)} starts like a time, but is none. ${SCHEDULE_FORMS}`);
+}
+
+/** Cron, where its ticks are exactly that far apart. */
+function interval(text: string, everyMs: number): Schedule {
+  if (everyMs < SECOND) throw new Error(`trigger ${quote(text)} is too short. An interval is 1s at least.`);
+  const step = (unit: number): string => (everyMs === unit ? "*" : `*/${everyMs / unit}`);
+  if (everyMs < HOUR && everyMs % MINUTE === 0 && HOUR % everyMs === 0)
+    return { kind: "cron", cron: `${step(MINUTE)} * * * *` };
+  if (everyMs === DAY) return { kind: "cron", cron: "0 0 * * *" };
+  if (everyMs % HOUR === 0 && DAY % everyMs === 0) return { kind: "cron", cron: `0 ${step(HOUR)} * * *` };
+  return { kind: "interval", everyMs };
+}
+
+function cron(expression: string, now: number): Schedule {
+  const schedule = { kind: "cron", cron: expression } as const;
+  let first: number | undefined;
+  try {
+    first = firstTick(schedule, now);
+  } catch (error) {
+    throw new Error(
+      `trigger ${quote(expression)} is not valid cron: ${messageOf(error).replace(/^CronPattern: /, "")}. ${SCHEDULE_FORMS}`,
+    );
+  }
+  if (first === undefined)
+    throw new Error(`trigger ${quote(expression)} would never fire: no date fits it. Check its day and month.`);
+  return schedule;
+}
+
+function parseEvent(name: string): string {
+  const glob = /^file: ?(.*)$/i.exec(name)?.[1];
+  if (glob === "") throw new Error('trigger "file:" needs a glob, such as "file:src/**/*.ts".');
+  if (glob !== undefined) return `file:${glob}`;
+  if (isLifecycleEvent(name.toLowerCase())) return name.toLowerCase();
+  if (UNHEARD_LIFECYCLE.test(name)) {
+    throw new Error(`trigger ${quote(name)} is not among Pi's events that fire loops: ${LIFECYCLE_EVENTS.join(", ")}.`);
+  }
+  if (/^[\p{L}\p{N}_@][\p{L}\p{M}\p{N}_:./@#+=-]*$/u.test(name)) return name;
+  throw new Error(
+    `trigger ${quote(name)} is neither a time nor an event's name, which is one word such as "build:done". ${SCHEDULE_FORMS} For a goal, write "idle".`,
+  );
+}
+
+function typeOf({ kind }: Trigger): TriggerType {
+  return kind === "dynamic" ? "idle" : kind === "event" || kind === "hybrid" ? kind : "cron";
+}

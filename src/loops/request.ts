@@ -1,0 +1,63 @@
+import { quote } from "../errors.ts";
+import { checkSizes, LIFETIME_MS } from "../limits.ts";
+import { checkCommand } from "../monitors/spec.ts";
+import { describeTime } from "../store/describe.ts";
+import { parseTrigger, type TriggerType } from "./parse-trigger.ts";
+import type { SavedLoop, Trigger } from "./saved-loop.ts";
+import { firstTick, scheduleOf } from "./trigger.ts";
+
+export interface LoopRequest {
+  trigger: string;
+  prompt: string;
+  triggerType?: TriggerType;
+  recurring?: boolean;
+  maxFires?: number;
+  debounceMs?: number;
+  readOnly?: boolean;
+  check?: string;
+  /** The skill or prompt template that the prompt starts with. */
+  promptFile?: string;
+  /** The tool call that asks, whose own events must not fire the loop. */
+  origin?: string;
+}
+
+/** The loop that a request describes. Throws a refusal. */
+export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop {
+  checkSizes(request);
+  const { prompt, maxFires, readOnly, check, promptFile } = request;
+  const trigger = withDebounce(parseTrigger(request.trigger, now, request.triggerType), request.debounceMs);
+  if (!prompt.trim()) throw new Error("prompt is missing. Say what to do when the loop fires.");
+  if (maxFires !== undefined && !(Number.isSafeInteger(maxFires) && maxFires >= 1)) {
+    throw new Error(`maxFires ${maxFires} must be a whole number, 1 or more. Leave it out for no limit.`);
+  }
+  if (check !== undefined) checkCommand("check", check);
+  if (check !== undefined && trigger.kind === "dynamic") {
+    throw new Error(
+      'check needs a schedule or an event to run on, and "idle" is neither. Give an interval such as "1m".',
+    );
+  }
+  const recurring =
+    trigger.kind !== "once" && (request.recurring ?? (trigger.kind !== "event" || maxFires !== undefined));
+  const expiresAt = recurring ? now + LIFETIME_MS : undefined;
+  const schedule = scheduleOf(trigger);
+  const nextFireAt = schedule && firstTick(schedule, now);
+  if (nextFireAt !== undefined && nextFireAt > (expiresAt ?? now + 5000 * LIFETIME_MS)) {
+    throw new Error(
+      `trigger ${quote(request.trigger)} would not fire before the loop expires on ${describeTime(now + LIFETIME_MS)}, after seven days. Give a shorter interval, or one time such as "in 10d".`,
+    );
+  }
+  return {
+    ...{ id, prompt, promptFile, trigger, recurring, maxFires, readOnly, check, expiresAt, nextFireAt },
+    status: "active",
+    createdAt: now,
+    fireCount: 0,
+  };
+}
+
+function withDebounce(trigger: Trigger, debounceMs: number | undefined): Trigger {
+  if (debounceMs === undefined) return trigger;
+  if (!(debounceMs >= 0 && debounceMs <= LIFETIME_MS)) {
+    throw new Error(`debounceMs ${debounceMs} must be milliseconds, from 0 to seven days.`);
+  }
+  return trigger.kind === "hybrid" ? { ...trigger, debounceMs } : trigger;
+}

@@ -1,0 +1,109 @@
+import { type FSWatcher, type Stats, statSync, watch } from "node:fs";
+import { lstat, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { hasCode } from "../errors.ts";
+
+export type Change = "added" | "changed" | "removed";
+
+export interface Interest {
+  folder(path: string): boolean;
+  file(path: string): boolean;
+}
+
+const GONE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM"];
+
+/**
+ * Watches a tree with one system watch for each folder, and remembers only the names that matter. A general watcher
+ * keeps a record for each file: on 50,000 of them, hundreds of megabytes and a stall of a second.
+ */
+export class TreeWatch {
+  private readonly folders = new Map<string, { watcher: FSWatcher; identity: string; files: Set<string> }>();
+  private touched = new Map<string, { folder: string; name: string }>();
+  private isClosed = false;
+
+  constructor(
+    private readonly interest: Interest,
+    private readonly onTouch: () => void,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  /** Resolves once the whole tree is watched. */
+  async open(root: string): Promise<void> {
+    await this.enter(root, new Map());
+  }
+
+  /** What has become of the paths touched since the last call. A file that came and went in between is not there. */
+  async collect(): Promise<Map<string, Change>> {
+    const { touched } = this;
+    this.touched = new Map();
+    const changes = new Map<string, Change>();
+    for (const [path, { folder, name }] of touched) {
+      const stats = await lstat(path).catch(ifGone(undefined));
+      const files = this.folders.get(folder)?.files;
+      // A folder may be a new one of the same name, which the old watch does not cover.
+      const known = this.folders.get(path);
+      if (known && (!stats || identityOf(stats) !== known.identity)) this.leave(path, changes);
+      if (stats?.isDirectory()) {
+        if (this.interest.folder(path)) await this.enter(path, changes);
+      } else if (stats && this.interest.file(path)) {
+        if (!changes.has(path)) changes.set(path, files?.has(name) ? "changed" : "added");
+        files?.add(name);
+      } else if (files?.delete(name)) changes.set(path, "removed");
+    }
+    return changes;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const { watcher } of this.folders.values()) watcher.close();
+    this.folders.clear();
+  }
+
+  private async enter(folder: string, changes: Map<string, Change>): Promise<void> {
+    if (this.isClosed || this.folders.has(folder)) return;
+    const files = new Set<string>();
+    try {
+      const identity = identityOf(statSync(folder));
+      // The watch comes before the listing, so that no file falls between them.
+      const watcher = watch(folder, (_, name) => name && this.touch(folder, name)).on("error", this.onError);
+      this.folders.set(folder, { watcher, identity, files });
+    } catch (error) {
+      return ifGone(undefined)(error);
+    }
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(ifGone([]))) {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) {
+        if (this.interest.folder(path)) await this.enter(path, changes);
+      } else if (this.interest.file(path)) {
+        files.add(entry.name);
+        changes.set(path, changes.has(path) ? "changed" : "added");
+      }
+    }
+  }
+
+  private leave(root: string, changes: Map<string, Change>): void {
+    for (const [folder, { watcher, files }] of this.folders) {
+      if (folder !== root && !folder.startsWith(`${root}/`)) continue;
+      watcher.close();
+      this.folders.delete(folder);
+      for (const name of files) changes.set(join(folder, name), "removed");
+    }
+  }
+
+  private touch(folder: string, name: string): void {
+    this.touched.set(join(folder, name), { folder, name });
+    this.onTouch();
+  }
+}
+
+/** An inode's number alone is reused at once. */
+function identityOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino} ${birthtimeMs}`;
+}
+
+function ifGone<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, ...GONE)) return value;
+    throw error;
+  };
+}
