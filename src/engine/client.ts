@@ -1,0 +1,55 @@
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
+import { join } from "node:path";
+import type { EngineCalls, EngineMessages, Remote } from "./protocol.ts";
+import { EngineGone, wire } from "./wire.ts";
+
+export function engineSocket(folder: string): string {
+  return join(folder, "engine");
+}
+
+/** A connection to a running engine. */
+export class Client {
+  readonly call: Remote<EngineCalls>;
+  readonly closed: Promise<void>;
+  private tickets = 0;
+
+  private constructor(
+    private readonly socket: Socket,
+    messages: Partial<EngineMessages>,
+  ) {
+    const rpc = wire<EngineCalls>(socket, messages, { role: "client" });
+    const send = (name: keyof EngineCalls, args: unknown[]): Promise<unknown> =>
+      socket.writable ? rpc.$callRaw({ method: name, args }) : Promise.reject(new EngineGone());
+    this.call = new Proxy({} as Remote<EngineCalls>, {
+      // With a `then`, it would pass for a promise.
+      get: (_, name) => (name === "then" ? undefined : (...args: unknown[]) => send(name as keyof EngineCalls, args)),
+    });
+    this.closed = new Promise((resolve) => socket.once("close", () => resolve()));
+  }
+
+  static async connect(folder: string, messages: Partial<EngineMessages> = {}): Promise<Client> {
+    const socket = connect(engineSocket(folder));
+    await once(socket, "connect");
+    return new Client(socket, messages);
+  }
+
+  /** Makes a call that `signal` can end early. */
+  async cancellable<T>(signal: AbortSignal | undefined, start: (ticket: number) => Promise<T>): Promise<T> {
+    signal?.throwIfAborted();
+    const ticket = ++this.tickets;
+    // If the engine is gone, the call itself says so.
+    const cancel = (): unknown => Promise.allSettled([this.call.cancel(ticket)]);
+    signal?.addEventListener("abort", cancel);
+    try {
+      return await start(ticket);
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  /** Calls that have been made still reach the engine. */
+  close(): void {
+    this.socket.destroySoon();
+  }
+}

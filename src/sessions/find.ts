@@ -1,0 +1,59 @@
+import { realpathSync } from "node:fs";
+import { Client } from "../engine/client.ts";
+import type { EngineMessages } from "../engine/protocol.ts";
+import { hasCode, quote } from "../errors.ts";
+import { oneLine } from "../output/clean.ts";
+import { ringDoorbell } from "./doorbell.ts";
+import { liveSessions, type SessionRecord } from "./registry.ts";
+
+export interface Wish {
+  /** A session's id, or the start of one. */
+  id?: string;
+  cwd: string;
+}
+
+/** The open sessions that a command could mean. One is an answer, and several are a question. */
+export async function candidateSessions({ id, cwd }: Wish): Promise<SessionRecord[]> {
+  const live = await liveSessions();
+  // Where two Pi processes have one session open, the first has its monitors and loops.
+  const distinct = live.filter((record, index) => live.findIndex((other) => other.id === record.id) === index);
+  if (id) {
+    const exact = distinct.filter((record) => record.id === id);
+    return exact.length > 0 ? exact : distinct.filter((record) => record.id.toLowerCase().startsWith(id.toLowerCase()));
+  }
+  const listed = distinct.filter(({ isListed }) => isListed);
+  const around = listed.filter((record) => `${cwd}/`.startsWith(`${realPath(record.cwd)}/`.replace("//", "/")));
+  const nearest = around.filter((record) => around.every((other) => other.cwd.length <= record.cwd.length));
+  return nearest.length > 0 ? nearest : listed;
+}
+
+export async function findSession(wish: Wish): Promise<SessionRecord> {
+  const [first, ...others] = await candidateSessions(wish);
+  if (first && others.length === 0) return first;
+  if (first) {
+    const lines = [first, ...others].map(({ id, cwd }) => `  ${oneLine(id)}  ${oneLine(cwd)}`);
+    throw new Error(["Several Pi sessions are open. Choose one with --session ID:", ...lines].join("\n"));
+  }
+  if (wish.id) throw new Error(`No open Pi session has the id ${quote(wish.id)}. "pi-monitors sessions" lists them.`);
+  throw new Error("No Pi session is open. Start Pi with the pi-monitors extension first.");
+}
+
+/** Connects to a session's engine, and has Pi start one if there is none. */
+export async function connectTo({ folder }: SessionRecord, messages?: Partial<EngineMessages>): Promise<Client> {
+  try {
+    return await Client.connect(folder, messages);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ECONNREFUSED")) throw error;
+    await ringDoorbell(folder);
+    return Client.connect(folder, messages);
+  }
+}
+
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "EACCES", "ENOTDIR")) return path;
+    throw error;
+  }
+}
