@@ -1,0 +1,48 @@
+import { once } from "node:events";
+import type { Client } from "../engine/client.ts";
+import { clean } from "../output/clean.ts";
+import { LineSplitter } from "../output/line-splitter.ts";
+import { LogReader } from "../output/log-reader.ts";
+import { describeBytes, logCaveats } from "../store/describe.ts";
+
+const CHUNK_BYTES = 96 * 1024;
+
+export interface LogsOptions {
+  follow?: boolean;
+  lines?: number;
+  raw?: boolean;
+}
+
+export async function printLogs(client: Client, id: string, { follow, lines, raw }: LogsOptions): Promise<void> {
+  await client.call.showMonitor(id);
+  const splitter = new LineSplitter("");
+  const print = async (blocks: Buffer[]): Promise<void> => {
+    for (const block of blocks)
+      if (!process.stdout.write(raw ? block : clean(block))) await once(process.stdout, "drain");
+  };
+  let position: number | undefined;
+  let error: string | undefined;
+  for (let isDone = false; !isDone; ) {
+    const { log, phase } = await client.call.awaitMonitor(id, position ?? -1);
+    const reader = new LogReader(log);
+    try {
+      // The log was trimmed just now, so its offsets have to be asked for again.
+      if (!reader.isCurrent) continue;
+      if (position === undefined || log.error !== error)
+        for (const caveat of logCaveats(log)) console.error(`pi-monitors: ${caveat}`);
+      error = log.error;
+      position ??= lines === undefined ? reader.start : reader.startOfLastLines(lines);
+      if (position < reader.start)
+        console.error(`pi-monitors: The log cap dropped ${describeBytes(reader.start - position)} here`);
+      for (position = Math.max(position, reader.start); position < reader.end; position += CHUNK_BYTES) {
+        const chunk = reader.read(position, position + CHUNK_BYTES);
+        await print(raw ? [chunk] : splitter.push(chunk));
+      }
+      position = reader.end;
+      isDone = !follow || phase.status !== "running";
+    } finally {
+      reader.close();
+    }
+  }
+  await print([splitter.unfinished()]);
+}

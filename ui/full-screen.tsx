@@ -1,0 +1,80 @@
+import { type Key as InkKey, render, useInput, usePaste } from "ink";
+import { type ReactElement, useSyncExternalStore } from "react";
+import { Follower, type Locate } from "../src/sessions/follower.ts";
+import { Dashboard } from "./model/dashboard.ts";
+import { type Key, keysOf } from "./model/keys.ts";
+import type { Size } from "./model/layout.ts";
+import { type Theme, terminalTheme, unlessNoColor } from "./theme.ts";
+import { App } from "./views/app.tsx";
+
+const MOUSE_ON = "\x1b[?1000h\x1b[?1006h";
+const MOUSE_OFF = "\x1b[?1006l\x1b[?1000l";
+const NAMED_KEYS = {
+  ...{
+    upArrow: "up",
+    downArrow: "down",
+    leftArrow: "left",
+    rightArrow: "right",
+    pageUp: "pageup",
+    pageDown: "pagedown",
+  },
+  ...{ home: "home", end: "end", return: "enter", escape: "escape", tab: "tab", backspace: "backspace" },
+} satisfies Partial<Record<keyof InkKey, string>>;
+const WHEEL: Record<string, string> = { 64: "wheelup", 65: "wheeldown" };
+
+/** Shows the dashboard on the alternate screen until the user leaves or a signal comes. */
+export async function showFullScreen(locate: Locate): Promise<void> {
+  const { stdout, stdin } = process;
+  if (!stdout.isTTY || !stdin.isTTY) throw new Error("The dashboard needs a terminal.");
+  const size = (): Size => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
+  const quit = (): void => ink.unmount();
+  // Through the terminal, so that it reaches the user's own clipboard over SSH too.
+  const copy = async (text: string): Promise<void> =>
+    void stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+  const dashboard = new Dashboard(new Follower(locate), { hugs: false, copy, quit }, size());
+  const resize = (): void => dashboard.resize(size());
+  const mouseOff = (): unknown => stdout.write(MOUSE_OFF);
+  const ink = render(<Live dashboard={dashboard} theme={unlessNoColor(terminalTheme)} />, {
+    ...{ alternateScreen: true, interactive: true, incrementalRendering: true, maxFps: 240 },
+    ...{
+      exitOnCtrlC: false,
+      patchConsole: false,
+      kittyKeyboard: { mode: "auto", flags: ["disambiguateEscapeCodes", "reportEventTypes"] },
+    },
+  });
+  stdout.prependListener("resize", resize).write(MOUSE_ON);
+  process.once("exit", mouseOff);
+  for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGTERM: 15 })) {
+    process.once(signal, () => {
+      process.exitCode = 128 + number;
+      quit();
+    });
+  }
+  try {
+    await ink.waitUntilExit();
+  } finally {
+    stdout.off("resize", resize);
+    dashboard.close();
+    process.off("exit", mouseOff);
+    mouseOff();
+  }
+}
+
+export function Live({ dashboard, theme }: { dashboard: Dashboard; theme: Theme }): ReactElement {
+  useSyncExternalStore(dashboard.subscribe, () => dashboard.version);
+  useInput((input, key) => {
+    for (const each of translate(input, key)) dashboard.press(each);
+  });
+  usePaste((text) => dashboard.paste(text));
+  return <App dashboard={dashboard} theme={theme} />;
+}
+
+function translate(input: string, key: InkKey): Key[] {
+  if (key.eventType === "release") return [];
+  const button = /^\[<(\d+);\d+;\d+[Mm]$/.exec(input)?.[1];
+  const wheel = WHEEL[button ?? ""];
+  if (button !== undefined) return wheel ? [{ name: wheel }] : [];
+  const named = Object.entries(NAMED_KEYS).find(([flag]) => key[flag as keyof InkKey])?.[1];
+  const keys = named ? [{ name: named }] : key.ctrl ? [{ name: `ctrl+${input}` }] : key.meta ? [] : keysOf(input);
+  return keys.map((each) => ({ ...each, isRepeat: key.eventType === "repeat" }));
+}

@@ -1,0 +1,251 @@
+import type { Client } from "../../src/engine/client.ts";
+import { messageOf } from "../../src/errors.ts";
+import type { Follower, Link } from "../../src/sessions/follower.ts";
+import { logCaveats } from "../../src/store/describe.ts";
+import type { LoopView, MonitorView, Snapshot } from "../../src/store/state.ts";
+import { Alarm } from "../../src/time/alarm.ts";
+import { type Clock, timerClock } from "../../src/time/clock.ts";
+import { type Action, actionsFor } from "./actions.ts";
+import { isCharacter, type Key } from "./keys.ts";
+import { innerHeight, innerWidth, type Size } from "./layout.ts";
+import { Overview } from "./overview.ts";
+import { Pager } from "./pager.ts";
+
+const CONFIRM_MS = 4000;
+
+export type Screen = "overview" | "wakes" | "pager" | "help" | "sessions" | "status";
+
+/** Where the dashboard is shown. */
+export interface Place {
+  /** An overlay takes only the rows that it needs. */
+  hugs: boolean;
+  copy(text: string): Promise<void>;
+  quit(): void;
+}
+
+export interface Prompt {
+  label: string;
+  text: string;
+  /** Called for each change, and with nothing on Escape. */
+  edit?(text: string): unknown;
+  submit?(text: string): unknown;
+}
+
+/** All that the dashboard shows and what keys do to it, in both places. The components only draw it. */
+export class Dashboard {
+  readonly overview = new Overview();
+  pager: Pager | undefined;
+  prompt: Prompt | undefined;
+  message: { text: string; tone: "warning" | "error" | "muted" } | undefined;
+  tab: "overview" | "wakes" = "overview";
+  /** How far the wakes or the help are scrolled, or which session is chosen. The view that shows it sets the limit. */
+  readonly scroll = { at: 0, limit: 0 };
+  /** Counts changes, for React. */
+  version = 0;
+  private showsHelp = false;
+  private armed: { action: Action; target: string | undefined } | undefined;
+  private sessionId: string | undefined;
+  private readonly fade: Alarm;
+  private readonly listeners = new Set<() => void>();
+
+  constructor(
+    private readonly follower: Pick<Follower, "link" | "on" | "choose" | "refresh" | "close">,
+    readonly place: Place,
+    public size: Size,
+    clock: Clock = timerClock,
+  ) {
+    this.fade = new Alarm(clock, () => {
+      [this.message, this.armed] = [undefined, undefined];
+      this.update();
+    });
+    follower.on("changed", () => this.update());
+    this.update();
+  }
+
+  get link(): Link {
+    return this.follower.link;
+  }
+
+  get snapshot(): Snapshot | undefined {
+    return this.link.state === "live" ? this.link.snapshot : undefined;
+  }
+
+  get engine(): Client["call"] {
+    return this.client.call;
+  }
+
+  get screen(): Screen {
+    if (this.link.state !== "live") return this.link.state === "choosing" ? "sessions" : "status";
+    return this.showsHelp ? "help" : this.pager ? "pager" : this.tab;
+  }
+
+  /** The monitor that keys act on. */
+  get monitor(): MonitorView | undefined {
+    const { pager } = this;
+    return pager ? this.snapshot?.monitors.find(({ id }) => id === pager.monitorId) : this.overview.selected?.monitor;
+  }
+
+  get loop(): LoopView | undefined {
+    return this.pager ? undefined : this.overview.selected?.loop;
+  }
+
+  /** What must not be missed, shown above the screen's own rows. */
+  get alerts(): string[] {
+    const { snapshot, monitor, pager } = this;
+    const alerts = pager
+      ? monitor
+        ? logCaveats(monitor.log)
+        : []
+      : [snapshot?.loopsProblem].flatMap((each) => each ?? []);
+    return alerts.slice(0, Math.max(innerHeight(this.size) - 3, 0));
+  }
+
+  get pageRows(): number {
+    if (this.screen === "overview") return this.overview.layout.listRows;
+    return this.screen === "pager" ? (this.pager?.height ?? 1) : innerHeight(this.size);
+  }
+
+  subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
+  resize(size: Size): void {
+    if (size.columns === this.size.columns && size.rows === this.size.rows) return;
+    this.size = size;
+    this.update();
+  }
+
+  press(key: Key): void {
+    if (this.prompt) this.type(this.prompt, key.name);
+    else this.act(key);
+    this.update();
+  }
+
+  /** Pasted text is text, and never keys. */
+  paste(text: string): void {
+    for (const character of text) if (this.prompt && isCharacter(character)) this.type(this.prompt, character);
+    this.update();
+  }
+
+  move(by: number): void {
+    if (this.screen === "pager") this.pager?.scroll(by);
+    else if (this.screen === "overview") this.overview.select(this.overview.index + by);
+    else this.scroll.at = Math.max(Math.min(this.scroll.at + by, this.scroll.limit), 0);
+  }
+
+  ask(prompt: Omit<Prompt, "text">): void {
+    this.prompt = { ...prompt, text: "" };
+    prompt.edit?.("");
+  }
+
+  switchTab(): void {
+    [this.tab, this.scroll.at] = [this.tab === "wakes" ? "overview" : "wakes", 0];
+  }
+
+  toggleHelp(): void {
+    [this.showsHelp, this.scroll.at] = [!this.showsHelp, 0];
+  }
+
+  chooseSession(): void {
+    const session = this.link.state === "choosing" ? this.link.sessions[this.scroll.at] : undefined;
+    if (session) this.follower.choose(session);
+  }
+
+  openPager(): Promise<void> {
+    const id = this.monitor?.id ?? "";
+    this.pager = new Pager(id, {
+      find: (search, signal) => this.client.cancellable(signal, (ticket) => this.engine.searchLog(id, search, ticket)),
+      changed: () => this.update(),
+      say: (text, isError) => this.say(text, isError ? "error" : "muted"),
+    });
+    return this.engine.showMonitor(id);
+  }
+
+  closePager(): Promise<void> {
+    this.pager?.close();
+    this.pager = undefined;
+    return this.engine.showMonitor();
+  }
+
+  async copyLogPath(): Promise<void> {
+    await this.place.copy(this.monitor?.log.path ?? "");
+    this.say("The log's path is copied.", "muted");
+  }
+
+  refresh(): Promise<void> {
+    return this.follower.refresh();
+  }
+
+  quit(): void {
+    this.place.quit();
+  }
+
+  close(): void {
+    this.listeners.clear();
+    this.fade.clear();
+    this.pager?.close();
+    this.follower.close();
+  }
+
+  private get client(): Client {
+    if (this.link.state === "live") return this.link.client;
+    throw new Error("The dashboard is not connected to a session.");
+  }
+
+  private act({ name, isRepeat }: Key): void {
+    const action = actionsFor(this).find(({ keys }) => keys.includes(name));
+    if (action?.confirm && isRepeat) return;
+    const target = this.pager?.monitorId ?? this.overview.selected?.key;
+    const isConfirmed = this.armed?.action === action && this.armed?.target === target;
+    [this.armed, this.message] = [undefined, undefined];
+    if (action?.confirm && !isConfirmed) {
+      this.say(`Press ${name} again to ${action.confirm(this)}`, "warning");
+      this.armed = { action, target };
+    } else if (action) this.attempt(() => action.run(this));
+  }
+
+  private type(prompt: Prompt, name: string): void {
+    const isCancelled = name === "escape" || name === "ctrl+c" || (name === "backspace" && prompt.text === "");
+    if (isCancelled || name === "ctrl+u") prompt.text = "";
+    else if (name === "backspace") prompt.text = prompt.text.replace(/.$/u, "");
+    else if (isCharacter(name)) prompt.text += name;
+    prompt.edit?.(prompt.text);
+    if (isCancelled || name === "enter") this.prompt = undefined;
+    if (name === "enter") this.attempt(() => prompt.submit?.(prompt.text));
+  }
+
+  /** A failure becomes a message, and the engine's answer shows at once instead of with the next snapshot. */
+  private attempt(work: () => unknown): void {
+    const complain = (error: unknown): void => this.say(messageOf(error), "error");
+    try {
+      const result = work();
+      if (result instanceof Promise) result.then(() => this.refresh()).catch(complain);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  private say(text: string, tone: "warning" | "error" | "muted"): void {
+    [this.message, this.armed] = [{ text, tone }, undefined];
+    this.fade.setIn(CONFIRM_MS);
+    this.update();
+  }
+
+  private update(): void {
+    const { snapshot, overview, size } = this;
+    // Another engine's monitor with the same id is another monitor.
+    const sessionId = snapshot && `${snapshot.session.id} ${snapshot.session.enginePid}`;
+    if (sessionId !== this.sessionId || (this.pager && !this.monitor)) {
+      this.pager?.close();
+      [this.pager, this.prompt, this.armed, this.sessionId] = [undefined, undefined, undefined, sessionId];
+    }
+    if (snapshot) overview.update(snapshot);
+    const [width, height] = [innerWidth(size), innerHeight(size) - this.alerts.length];
+    // The pager's footer takes a row.
+    if (this.pager && this.monitor) this.pager.layOut(this.monitor.log, width, Math.max(height - 1, 1));
+    else if (this.screen === "overview") overview.layOut(width, height, this.place.hugs);
+    this.version++;
+    for (const listener of this.listeners) listener();
+  }
+}
