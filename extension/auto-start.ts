@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../src/errors.ts";
+import type { AutoStart } from "../src/settings/auto-start.ts";
+import type { Session } from "./session.ts";
+
+/** Starts the user's own watcher, and those of the project that the user has approved. */
+export async function autoStart(session: Session): Promise<void> {
+  const command = process.env.PI_MONITORS_AUTO_START?.trim();
+  if (command) await start(session, { command });
+  for (const entry of await approvedEntries(session)) {
+    if (entry.command !== command || Object.keys(entry).length > 1) await start(session, entry);
+  }
+}
+
+async function approvedEntries(session: Session): Promise<AutoStart[]> {
+  const { cwd, ui } = session.ctx;
+  if (!existsSync(join(cwd, ".pi", "monitors.json"))) return [];
+  const { readAutoStart } = await import("../src/settings/auto-start.ts");
+  const { approve, describeAutoStart, isApproved } = await import("../src/settings/approvals.ts");
+  const entries = readAutoStart(cwd);
+  if (entries.length === 0 || isApproved(cwd, entries)) return entries;
+  const question = `.pi/monitors.json asks to run these whenever Pi starts in this folder:\n\n${describeAutoStart(entries)}`;
+  if (!(await ui.confirm("Start this project's watchers?", question, { signal: session.closing }))) {
+    session.notify("This project's watchers were not started. To approve them later, run: pi-monitors trust");
+    return [];
+  }
+  approve(cwd, entries);
+  return entries;
+}
+
+async function start(session: Session, entry: AutoStart): Promise<void> {
+  try {
+    await (await session.engine()).call.startMonitor({ ...entry, watch: true });
+  } catch (error) {
+    session.notify(`A watcher could not be auto-started: ${messageOf(error)}`, "error");
+  }
+}

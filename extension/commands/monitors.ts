@@ -1,0 +1,73 @@
+import { chmodSync, lstatSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { messageOf, quote } from "../../src/errors.ts";
+import { describeAll, describeHold } from "../../src/store/describe.ts";
+import type { Session } from "../session.ts";
+import { unfinished } from "./completion.ts";
+
+const VERBS: Record<string, { description: string; run(session: Session): Promise<string> | string }> = {
+  list: { description: "Show monitors and loops as text", run: list },
+  mute: { description: "Hold all wakes", run: (session) => mute(session, true) },
+  unmute: { description: "Deliver held wakes", run: (session) => mute(session, false) },
+  link: { description: "Link the pi-monitors command into ~/.local/bin", run: ({ kit }) => link(kit.install.root) },
+  help: { description: "Show this", run: help },
+};
+
+export function registerMonitorsCommand(session: Session): void {
+  const items = Object.entries(VERBS).map(([value, { description }]) => ({ value, label: value, description }));
+  session.pi.registerCommand("monitors", {
+    description: "Open the dashboard of monitors and loops (also: mute, unmute, link)",
+    getArgumentCompletions: (typed) => unfinished(items, typed),
+    async handler(text) {
+      const word = text.trim().toLowerCase();
+      try {
+        if (word === "" && session.ctx.mode === "tui")
+          return await (await import("../overlay.ts")).showOverlay(session);
+        const verb = Object.hasOwn(VERBS, word || "list") ? VERBS[word || "list"] : undefined;
+        if (!verb) throw new Error(`/monitors does not know ${quote(word)}.\n${help()}`);
+        session.notify(await verb.run(session));
+      } catch (error) {
+        session.notify(messageOf(error), "error");
+      }
+    },
+  });
+}
+
+function help(): string {
+  const lines = Object.entries(VERBS).map(([word, { description }]) => `/monitors ${word.padEnd(7)} ${description}`);
+  return ["/monitors         Open the dashboard", ...lines].join("\n");
+}
+
+async function list(session: Session): Promise<string> {
+  const snapshot = await (await session.engineIfNeeded())?.call.snapshot();
+  const hold = snapshot?.wakes.hold;
+  const lines = [
+    ...(snapshot ? describeAll(snapshot, Date.now()) : []),
+    ...(hold ? [`Wakes are held: ${describeHold(hold, Date.now())}`] : []),
+  ];
+  return (
+    lines.join("\n") ||
+    "There are no monitors or loops. Ask the agent to run something in the background, or use /loop."
+  );
+}
+
+async function mute(session: Session, muted: boolean): Promise<string> {
+  await (await (muted ? session.engine() : session.engineIfNeeded()))?.call.mute(muted);
+  return muted ? "Wakes are held until /monitors unmute." : "Wakes are delivered again.";
+}
+
+function link(root: string): string {
+  const folder = join(homedir(), ".local", "bin");
+  const [path, target] = [join(folder, "pi-monitors"), join(root, "bin", "pi-monitors.js")];
+  const existing = lstatSync(path, { throwIfNoEntry: false });
+  if (existing && !(existing.isSymbolicLink() && readlinkSync(path).endsWith("/bin/pi-monitors.js"))) {
+    throw new Error(`${path} exists, and is not a link to pi-monitors. Move it away, then try again.`);
+  }
+  if ((statSync(target).mode & 0o111) === 0) chmodSync(target, 0o755);
+  mkdirSync(folder, { recursive: true });
+  rmSync(path, { force: true });
+  symlinkSync(target, path);
+  const isOnPath = process.env.PATH?.split(delimiter).includes(folder);
+  return `Linked ${path}.${isOnPath ? "" : ` Add ${folder} to your PATH to use it.`}`;
+}

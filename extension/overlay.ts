@@ -1,0 +1,136 @@
+import type { Theme as PiTheme } from "@earendil-works/pi-coding-agent";
+import type { Component, TUI } from "@mariozechner/pi-tui";
+import { messageOf } from "../src/errors.ts";
+import { Follower } from "../src/sessions/follower.ts";
+import { embed } from "../ui/embedded.tsx";
+import { Dashboard } from "../ui/model/dashboard.ts";
+import { type Key, keysOf } from "../ui/model/keys.ts";
+import { widthOf } from "../ui/text.ts";
+import { type Theme, unlessNoColor } from "../ui/theme.ts";
+import type { Kit } from "./kit.ts";
+import type { Session } from "./session.ts";
+
+/** The rest of the screen stays the chat's, unless the terminal is too small for both. */
+const HEIGHT_SHARE = 0.65;
+const FEWEST_ROWS = 10;
+const NAMED_KEYS = [
+  ...([
+    "up",
+    "down",
+    "left",
+    "right",
+    "pageUp",
+    "pageDown",
+    "home",
+    "end",
+    "enter",
+    "escape",
+    "tab",
+    "backspace",
+  ] as const),
+  ...(["shift+tab", "ctrl+c", "ctrl+u", "ctrl+b", "ctrl+f"] as const),
+];
+const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
+
+export async function showOverlay(session: Session): Promise<void> {
+  const { ctx, host } = session;
+  // A reload disposes of the overlay without ever settling Pi's promise, which would freeze the prompt.
+  const disposed = Promise.withResolvers<void>();
+  const shown = ctx.ui.custom<void>(
+    (tui, theme, _keybindings, done) => {
+      const follower = new Follower(async () => {
+        await host.engine();
+        return [host.record];
+      });
+      return overlayComponent(session, follower, { tui, theme, done, disposed: disposed.resolve });
+    },
+    { overlay: true, overlayOptions: { anchor: "top-center", width: "96%", minWidth: 60 } },
+  );
+  await Promise.race([shown, disposed.promise]);
+}
+
+interface Stage {
+  tui: TUI;
+  theme: PiTheme;
+  done(): void;
+  disposed(): void;
+}
+
+function overlayComponent(
+  session: Session,
+  follower: Follower,
+  { tui, theme, done, disposed }: Stage,
+): Component & { dispose(): void } {
+  const { kit, closing } = session;
+  const rows = (): number =>
+    Math.min(tui.terminal.rows, Math.max(Math.floor(tui.terminal.rows * HEIGHT_SHARE), FEWEST_ROWS));
+  const dashboard = new Dashboard(
+    follower,
+    { hugs: true, copy: kit.copyToClipboard, quit: done },
+    { columns: tui.terminal.columns, rows: rows() },
+  );
+  // A throw from a component would end Pi.
+  const fail = (error: unknown): void => {
+    session.notify(`The dashboard failed, and was closed: ${messageOf(error)}`, "error");
+    setImmediate(done);
+  };
+  const guarded = <T>(work: () => T): T | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      return void fail(error);
+    }
+  };
+  const view = embed(dashboard, unlessNoColor(themeOf(theme)), fail);
+  dashboard.subscribe(() => tui.requestRender());
+  closing.addEventListener("abort", done);
+  return {
+    render: (columns) =>
+      guarded(() => {
+        dashboard.resize({ columns, rows: rows() });
+        return view
+          .lines()
+          .map((line) => (widthOf(line) > columns ? kit.tui.truncateToWidth(line, columns, "") : line));
+      }) ?? [],
+    handleInput: (data) =>
+      guarded(() => {
+        const pasted = PASTE.exec(data)?.[1];
+        if (pasted !== undefined) dashboard.paste(pasted);
+        else for (const key of translate(data, kit)) dashboard.press(key);
+      }),
+    handleMouse({ wheelDelta }) {
+      if (wheelDelta) guarded(() => dashboard.press({ name: wheelDelta < 0 ? "wheelup" : "wheeldown" }));
+      return wheelDelta ? { handled: true } : undefined;
+    },
+    invalidate() {
+      dashboard.version++;
+    },
+    dispose() {
+      closing.removeEventListener("abort", done);
+      dashboard.close();
+      view.unmount();
+      disposed();
+    },
+  };
+}
+
+function translate(data: string, { tui }: Kit): Key[] {
+  if (tui.isKeyRelease(data)) return [];
+  const named = NAMED_KEYS.find((name) => tui.matchesKey(data, name));
+  const text = data.startsWith("\x1b") ? (tui.decodePrintableKey(data) ?? "") : data;
+  return (named ? [{ name: named.toLowerCase() }] : keysOf(text)).map((key) => ({
+    ...key,
+    isRepeat: tui.isKeyRepeat(data),
+  }));
+}
+
+function themeOf(theme: PiTheme): Theme {
+  const color = (name: Parameters<PiTheme["fg"]>[0]) => (text: string) => theme.fg(name, text);
+  return {
+    ...{ accent: color("accent"), success: color("success"), warning: color("warning"), error: color("error") },
+    ...{ muted: color("muted"), border: color("borderMuted") },
+    plain: (text) => text,
+    bold: (text) => theme.bold(text),
+    selected: (text) => theme.bg("selectedBg", text),
+  };
+}
