@@ -1,0 +1,143 @@
+import { expect, test } from "vitest";
+import { newWorld } from "../support/fixtures.js";
+import { textOf } from "../support/model.js";
+import { gate } from "../support/world.js";
+
+const inBash = (pi) =>
+  pi.next(
+    ({ type, toolName, parentToolCallId }) =>
+      type === "tool_execution_start" && toolName === "bash" && !parentToolCallId,
+  );
+const status = (pi, pattern) =>
+  pi.until(() => pattern.test(pi.events.findLast(({ method }) => method === "setStatus")?.statusText));
+
+test("ends wait for the run and come as one, while an urgent one enters it after the tool's result", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const busy = inBash(pi);
+  await pi.prompt(
+    { call: ["MonitorCreate", { command: gate("end"), onDone: "Hurry", urgent: true }] },
+    { call: ["bash", { command: gate("go") }] },
+    { say: "run over" },
+  );
+  await busy;
+  for (const prompt of ["First", "Second"]) await world.verb("run", "--on-done", prompt, "true");
+  world.write("end");
+  await status(pi, /3 wakes pending/);
+  world.write("go");
+  await world.model.wake(/First/);
+  const last = world.model.requests.at(-1).messages.slice(-4);
+  expect(last.map(({ role }) => role)).toEqual(["tool", "user", "assistant", "user"]);
+  expect(last.slice(1).map(textOf)).toEqual(
+    [/^[^#]*## Monitor #1[^#]*Hurry[^#]*$/, /run over/, /First[\s\S]*Second/].map((pattern) =>
+      expect.stringMatching(pattern),
+    ),
+  );
+});
+
+test("after an abort the user's prompt is answered first; mute holds across a reload", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const busy = inBash(pi);
+  await pi.prompt(
+    { call: ["MonitorCreate", { command: "true", onDone: "First" }] },
+    { call: ["bash", { command: "sleep 300" }] },
+  );
+  await busy;
+  await pi.request("abort");
+  await status(pi, /1 wake held \(after an abort\)/);
+  await pi.prompt({ say: "answer" });
+  await world.model.wake(/First/);
+  expect(textOf(world.model.requests.at(-1).messages.at(-2))).toBe("answer");
+  await pi.command("/monitors mute");
+  await pi.request("abort");
+  await pi.command("/test-reload");
+  await world.verb("run", "--on-done", "Second", "true");
+  await status(pi, /1 wake held \(muted\)/);
+  await pi.command("/monitors");
+  expect([pi.notifications.at(-1), world.model.wakes.length]).toEqual([
+    expect.stringMatching(/Monitor #2.*completed[\s\S]*muted/),
+    1,
+  ]);
+  await pi.command("/monitors unmute");
+  await world.model.wake(/Second/);
+});
+
+test.each(["finished", "cancelled"])("a wake waits out a compaction that is %s", async (fate) => {
+  const world = await newWorld();
+  world.settings({ compaction: { keepRecentTokens: 1 } });
+  const pi = await world.pi();
+  await pi.use("MonitorCreate", { command: "sleep 300", description: "dev server" });
+  await pi.use("bash", { command: "true" });
+  const summary = Promise.withResolvers();
+  const requests = world.model.requests.length;
+  world.model.plan.push({ say: "summary", after: summary.promise });
+  const compacted = pi.request("compact");
+  await world.model.until(() => world.model.requests.length > requests);
+  await world.verb("run", "--on-done", "Report", "true");
+  await status(pi, /1 wake pending/);
+  expect(world.model.wakesWith(/Report/)).toEqual([]);
+  if (fate === "finished") summary.resolve();
+  else await Promise.all([pi.request("abort_compaction"), pi.request("abort")]);
+  expect((await compacted).success).toBe(fate === "finished");
+  await world.model.wake(/Report/);
+  expect(world.model.wakesWith(/are live[\s\S]*dev server/)).toHaveLength(fate === "finished" ? 1 : 0);
+});
+
+test("after /tree the model is told what is live, without a turn", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await pi.use("bash", { command: "true" });
+  const { leafId } = (await pi.request("get_entries")).data;
+  await pi.use("MonitorCreate", { command: "sleep 300", description: "dev server" });
+  await pi.command(`/test-tree ${leafId}`);
+  expect(world.model.requests).toHaveLength(4);
+  expect((await pi.call("MonitorCreate", { command: "true" })).details.monitorId).toBe("2");
+  expect(world.model.wakes.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/are live[\s\S]*#1 \(dev server\): running/),
+  ]);
+});
+
+test("a wake that met a provider error holds the others, and is not sent again", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  world.model.plan.push({ fail: 401 });
+  await world.verb("run", "--on-done", "First", "true");
+  await world.model.wake(/First/);
+  await world.verb("run", "--on-done", "Second", "true");
+  await status(pi, /1 wake held \(provider error\)/);
+  await pi.command("/monitors unmute");
+  await world.model.wake(/Second/);
+  const sent = world.model.requests
+    .at(-1)
+    .messages.filter(({ role }) => role === "user")
+    .map(textOf);
+  expect(sent).toEqual([/First/, /provider error/, /Second/].map((pattern) => expect.stringMatching(pattern)));
+});
+
+test("a wake goes once, though another extension is slow to let a run settle", async () => {
+  const world = await newWorld();
+  const pi = await world.pi({
+    extension: `export default (pi) => pi.on("agent_settled", () => new Promise((done) => setTimeout(done, 400)));`,
+  });
+  await pi.use("MonitorCreate", { command: "true", onDone: "First" });
+  await world.model.wake(/First/);
+  await world.verb("run", "--on-done", "Second", "true");
+  await world.model.wake(/Second/);
+  expect(world.model.wakes).toHaveLength(2);
+});
+
+test("wakes wait while pi-ask's guard is up", async () => {
+  const world = await newWorld();
+  const extension = `export default (pi) => {
+    let active = true;
+    pi.events.on("pi-ask:guard:probe", (probe) => Object.assign(probe, { active }));
+    pi.events.on("pi-ask:guard:released", () => { active = false; });
+  };`;
+  const pi = await world.pi({ extension });
+  await world.verb("run", "--on-done", "Report", "true");
+  await status(pi, /1 wake pending/);
+  expect([(await world.list()).wakes.pending, world.model.wakes]).toEqual([1, []]);
+  await pi.command("/test-emit pi-ask:guard:released");
+  await world.model.wake(/Report/);
+});

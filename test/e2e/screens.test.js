@@ -1,0 +1,181 @@
+import { rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { newWorld } from "../support/fixtures.js";
+import { TYPED } from "../support/model.js";
+import { eventually } from "../support/signals.js";
+import { CLI, gate } from "../support/world.js";
+
+const PLACES = {
+  async overlay(world, options) {
+    const terminal = await world.piInTerminal(options);
+    await terminal.enter("/monitors");
+    return terminal;
+  },
+  async viewer(world, options) {
+    await world.pi();
+    return world.terminal(CLI, options);
+  },
+};
+
+async function open(place, options) {
+  const world = await newWorld();
+  const terminal = await PLACES[place](world, options);
+  await terminal.shows(/No monitors or loops yet/);
+  return { world, terminal };
+}
+
+for (const place of Object.keys(PLACES)) {
+  test(`${place}: the pager follows, scrolls, searches, filters and takes input`, async () => {
+    const { world, terminal } = await open(place);
+    await world.verb(
+      "run",
+      "--terminal",
+      "--description",
+      "job",
+      "seq -f 'row %.0f.' 100000; read -p 'Name? ' name; echo \"Hi $name\"; sleep 300",
+    );
+    await terminal.shows(/running +#1 job/);
+    const steps = [
+      ["enter", /Name\?[\s\S]*LIVE/],
+      ["wheelUp", /HISTORY/],
+      ["home", /│ row 1\. /],
+      ["/", /╰─ \/█/],
+      ["ROW|w 4242\r", /row 4242\./],
+      ["n", /row 42420\./],
+      ["&", /╰─ &█/],
+      ["0000\\.\r", /row 10000\. .*\n *│ row 20000\./],
+      ["&", /╰─ &█/],
+      ["\r", /row \d+1\./],
+      ["end", /LIVE/],
+      ["i", /input: █/],
+      ["Zoë\r", /Hi Zoë/],
+      ["q", /Overview/],
+    ];
+    for (const [keys, result] of steps) {
+      terminal.press(keys);
+      await terminal.shows(result);
+    }
+    expect(world.model.requests).toEqual([]);
+  });
+
+  test(`${place}: hostile output, wide characters and any size leave the frame whole, with no colour if asked`, async () => {
+    const { world, terminal } = await open(place, { env: { NO_COLOR: "1" } });
+    await world.verb(
+      "run",
+      "--description",
+      "界面\x1b]2;HIJACK\x07",
+      "printf '\\033]2;HIJACK\\007\\033[2J\\033[31m'; printf '界%.0s' $(seq 150); echo END; sleep 300",
+    );
+    await terminal.shows(/界面/);
+    terminal.press("enter");
+    await terminal.shows(/END[\s\S]*LIVE/);
+    expect([terminal.screen.match(/界/g).length, terminal.title.includes("HIJACK")]).toEqual([151, false]);
+    const { active } = terminal.emulator.buffer;
+    const frame = terminal.lines.flatMap((line, row) =>
+      /^ *[╭│╰].*[╮│╯] *$/.test(line) ? [active.getLine(active.baseY + row)] : [],
+    );
+    expect(
+      frame.flatMap((line) => Array.from({ length: 100 }, (_, column) => line.getCell(column).isFgDefault())),
+    ).not.toContain(false);
+    for (const [columns, rows] of [
+      [20, 6],
+      [200, 50],
+      [80, 24],
+    ]) {
+      terminal.resize(columns, rows);
+      await terminal.shows(
+        new RegExp(
+          `^ *╭─.{${Math.floor(columns * 0.7)},${columns - 3}}╮ *\n(│| +│)[\\s\\S]*END[\\s\\S]*LIVE.*\n *╰.*╯`,
+          "m",
+        ),
+      );
+    }
+  });
+
+  test(`${place}: a vanished log and a dead engine show a message, and all goes on`, async () => {
+    const { world, terminal } = await open(place);
+    await world.verb("run", "echo hello; sleep 300");
+    await terminal.shows(/│ hello/);
+    const { session, monitors } = await world.list();
+    terminal.press("enter");
+    rmSync(monitors[0].logPath);
+    await terminal.shows(/The log cannot be read[\s\S]*LIVE/);
+    process.kill(session.enginePid, "SIGKILL");
+    await terminal.shows(/engine has stopped/);
+    await terminal.shows(/No monitors or loops yet/);
+    terminal.press("tab");
+    await terminal.shows(/Delivered[\s\S]*were lost/);
+  });
+}
+
+test("in Pi: the status line, compact tools, the wake card, and a reload under the open overlay", async () => {
+  const world = await newWorld();
+  const extension = `export default (pi) => pi.registerCommand("soon", { handler: async (_, ctx) => pi.events.on("monitor:started", () => ctx.reload()) });`;
+  const terminal = await world.piInTerminal({ extension, rows: 60 });
+  world.model.plan.push({
+    call: ["MonitorCreate", { command: `${gate("go")}; seq 50`, description: "my build", onDone: "Look closely" }],
+  });
+  await terminal.enter(`${TYPED} go`);
+  await terminal.shows(/MonitorCreate my build[\s\S]*● 1 monitor · \/monitors/);
+  world.write("go");
+  await terminal.shows(/Automatic wake[\s\S]*\(my build\): completed[\s\S]*│ 50[\s\S]*done/);
+  expect(terminal.screen).not.toMatch(/Look closely/);
+  terminal.press("\x0f");
+  await terminal.shows(/untrusted-output/);
+  await terminal.enter("/soon");
+  await terminal.hides(/\/soon/);
+  await terminal.enter("/monitors");
+  await terminal.shows(/Overview/);
+  await world.verb("run", "sleep 300");
+  await terminal.shows(/Reloaded/);
+  world.model.plan.push({ say: "still here" });
+  await terminal.enter(`${TYPED} again`);
+  await terminal.shows(/still here/);
+});
+
+test("the viewer waits for a session, follows its Pi through /new, and restores the terminal on a signal", async () => {
+  const world = await newWorld();
+  const viewer = world.terminal(CLI);
+  await viewer.shows(/Waiting for a Pi session/);
+  const pi = await world.piInTerminal();
+  await world.verb("run", "--description", "first job", "sleep 300");
+  await viewer.shows(/first job/);
+  await world.pi();
+  await pi.enter("/new");
+  await pi.shows(/stops 1 running monitor/);
+  pi.press("enter");
+  await viewer.shows(/No monitors or loops yet/);
+  const sessions = await eventually(async () =>
+    JSON.parse(await world.verb("sessions", "--json")).find(({ pid }) => pid === pi.child.pid),
+  );
+  await world.verb("run", "--session", sessions.id, "--description", "second job", "sleep 300");
+  await viewer.shows(/second job/);
+  viewer.child.kill("SIGTERM");
+  expect((await viewer.exited).exitCode).toBe(143);
+  await viewer.until(
+    () => viewer.emulator.buffer.active.type === "normal" && viewer.emulator.modes.mouseTrackingMode === "none",
+  );
+});
+
+test("with several sessions the viewer offers a choice", async () => {
+  const world = await newWorld();
+  await world.pi();
+  await world.verb("run", "--session", await (await world.pi()).sessionId(), "sleep 299");
+  const viewer = world.terminal(CLI);
+  await viewer.shows(/Choose one/);
+  viewer.press("j", "enter");
+  await viewer.shows(/sleep 299/);
+  viewer.press("q");
+  expect((await viewer.exited).exitCode).toBe(0);
+});
+
+test("the demo runs real commands with no Pi, and leaves nothing", async () => {
+  const world = await newWorld();
+  const demo = world.terminal([...CLI, "demo"]);
+  await demo.shows(/error 1 +#3 unit tests[\s\S]*GET \/api/);
+  demo.press("q");
+  expect([
+    (await demo.exited).exitCode,
+    (await world.run(["sh", "-c", 'ls "$TMPDIR" | grep -c pi-monitors-'])).stdout,
+  ]).toEqual([0, "0\n"]);
+});

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { reportList } from "../../src/monitors/report.ts";
+import { MINUTE } from "../../src/time/duration.ts";
+import { fenced, Rig } from "../support/fixtures.js";
+import { gate } from "../support/world.js";
+
+test("output is the last 200 lines, each cut, within Pi's limit, and says what it left out", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.runToEnd("seq 1000; printf '界%.0s' $(seq 5000)");
+  const text = await rig.read(monitor);
+  const lines = fenced(text)[0].split("\n");
+  expect([lines.length, lines[0], lines.at(-1).length]).toEqual([200, "802", 4096]);
+  expect(text).toMatch(/left out: 3.1 kB of earlier output/);
+  const wide = await rig.read(await rig.runToEnd("seq -f '%0900.0f' 500"), { tail: 1e6 });
+  expect([Buffer.byteLength(wide) < 50 * 1024, /lines over the size limit/.test(wide)]).toEqual([true, true]);
+  await expect(rig.read(monitor, { tail: 0 })).rejects.toThrow(/tail 0/);
+});
+
+test("match searches the whole log, and numbers the lines", async () => {
+  const rig = await Rig.start();
+  const text = await rig.read(await rig.runToEnd("seq 300000"), { match: "^7+$", tail: 2 });
+  expect([fenced(text), /last 2 of 5 matching/.test(text)]).toEqual([["7777: 7777\n77777: 77777"], true]);
+});
+
+test("a wait ends with the command, brings the prompt, and leaves no wake", async () => {
+  const rig = await Rig.start();
+  const reading = rig.read(await rig.run(`${gate("go")}; echo over; exit 1`, { onDone: "Then deploy" }), {
+    wait: "1m",
+  });
+  rig.write("go");
+  expect(await reading).toMatch(/exit code 1[\s\S]*Prompt: Then deploy[\s\S]*over/);
+  expect(rig.wake()).toBeUndefined();
+});
+
+test("a wait ends at a line that fits, which does not wake again, though the others do", async () => {
+  const rig = await Rig.start();
+  const reading = rig.read(await rig.run(`${gate("go")}; printf 'other\\nready\\n'; sleep 300`, { watch: true }), {
+    wait: "1m",
+    match: "ready",
+  });
+  rig.write("go");
+  expect([fenced(await reading), fenced(rig.wake())]).toEqual([["2: ready"], ["other"]]);
+});
+
+test("a wait that runs out or is aborted leaves the command running", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run("sleep 300");
+  const abort = new AbortController();
+  const [late, aborted] = [rig.read(monitor, { wait: "1m" }), rig.read(monitor, { wait: "1h" }, abort.signal)];
+  abort.abort();
+  await expect(aborted).rejects.toThrow(/abort/);
+  rig.clock.advance(MINUTE);
+  expect(await late).toMatch(/running for 1m[\s\S]*wait of 1m ran out/);
+});
+
+test("a peek leaves the wake", async () => {
+  const rig = await Rig.start();
+  expect(await rig.read(await rig.runToEnd("true", { onDone: "Then deploy" }), { peek: true })).not.toMatch(
+    /Then deploy/,
+  );
+  expect(rig.wake()).toMatch(/Then deploy/);
+});
+
+test("the list fences what commands say, and names each of many monitors within Pi's limit", async () => {
+  const rig = await Rig.start();
+  await rig.runToEnd(`echo '{"progress":{"current":1,"total":4,"message":"linking"}}'; seq 9`, {
+    description: "build",
+  });
+  expect(fenced(reportList(rig.monitors.listed, 0))).toEqual(["Progress: 1/4 linking", "5\n6\n7\n8\n9"]);
+  await Promise.all(Array.from({ length: 60 }, () => rig.runToEnd("seq -f '%0900.0f' 5")));
+  const text = reportList(rig.monitors.listed, 0);
+  expect([Buffer.byteLength(text) < 50 * 1024, text.match(/^Monitor #/gm).length]).toEqual([true, 61]);
+});

@@ -1,0 +1,82 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { approve, isApproved } from "../../src/settings/approvals.ts";
+import { readAutoStart } from "../../src/settings/auto-start.ts";
+import { parseLogCap } from "../../src/settings/log-cap.ts";
+import { scratchFolder } from "../support/fixtures.js";
+
+function read(content, folder = scratchFolder()) {
+  mkdirSync(join(folder, ".pi"), { recursive: true });
+  writeFileSync(join(folder, ".pi/monitors.json"), content);
+  return readAutoStart(folder);
+}
+
+const CLEAN = '{\n"autoStart": ["python3 café.py", {"command": "tail -F log", "match": "^E "}]\n}';
+
+test.each([
+  ["as it is", CLEAN],
+  ["with a byte order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
+  ["with comments and trailing commas", `// mine\n${CLEAN.replace("}]", ", /* x */},],")}`],
+  [
+    "with other capitals and spaces",
+    CLEAN.replace("autoStart", "autostart ").replace('"command": "', '"Command":\t" '),
+  ],
+  ["with empty options", CLEAN.replace('"match"', '"prompt": null, "cwd": "", "match"')],
+])("the settings read the same %s", (_, content) => {
+  expect(read(content)).toEqual([{ command: "python3 café.py" }, { command: "tail -F log", match: "^E " }]);
+});
+
+test.each([
+  ['{\r\n  "autoStart": ["a" "b"]}', /:2:21: this is not JSON \(comma expected\)/],
+  ['{"autoStart": [\n{"command": "a", "mach": "x"}]}', /:2:18: unknown key "mach"/],
+  ['{"autoStart": "a"}', /:1:15: "autoStart" must be a list/],
+  ['{"autoStart": [{"match": "x"}]}', /:1:16: this entry has no command/],
+  ['{"autoStart": [], "autoStart": ["a"]}', /given twice/],
+  [Buffer.from(CLEAN, "latin1"), /not UTF-8/],
+  [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), /not UTF-8/],
+])("a broken file is reported with its place (%#)", (content, problem) => {
+  expect(() => read(content)).toThrow(problem);
+});
+
+test("any JSON is read or is refused with its place", () => {
+  const folder = scratchFolder();
+  fc.assert(
+    fc.property(fc.jsonValue(), fc.boolean(), (value, isNested) => {
+      try {
+        expect(read(JSON.stringify(isNested ? { autoStart: [value] } : value), folder).length).toBeLessThan(2);
+      } catch (error) {
+        expect(error.message).toMatch(/monitors\.json:1:\d+: /);
+      }
+    }),
+  );
+});
+
+test("an approval is for one folder, by any of its names, and for exactly those entries", () => {
+  vi.stubEnv("HOME", scratchFolder());
+  onTestFinished(() => vi.unstubAllEnvs());
+  const [folder, other] = [scratchFolder(), scratchFolder()];
+  symlinkSync(folder, join(other, "link"));
+  approve(folder, [{ command: "a" }]);
+  const asked = [
+    [folder, { command: "a" }],
+    [join(other, "link"), { command: "a" }],
+    [other, { command: "a" }],
+    [folder, { command: "a", prompt: "new" }],
+  ];
+  expect(asked.map(([where, entry]) => isApproved(where, [entry]))).toEqual([true, true, false, false]);
+});
+
+test("the log cap is read as people write sizes", () => {
+  expect([undefined, " ", "2000000", " 2_000_000 ", "2 mb", "1.5GiB"].map(parseLogCap)).toEqual([
+    2 ** 31,
+    2 ** 31,
+    2e6,
+    2e6,
+    2e6,
+    1.5 * 2 ** 30,
+  ]);
+  for (const text of ["lots", "0", "-5", "1,5GB"])
+    expect(() => parseLogCap(text)).toThrow(/PI_MONITORS_MAX_LOG_BYTES is/);
+});

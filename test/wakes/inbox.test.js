@@ -1,0 +1,149 @@
+import { expect, test } from "vitest";
+import { MINUTE, SECOND } from "../../src/time/duration.ts";
+import { Inbox } from "../../src/wakes/inbox.ts";
+import { FakeClock } from "../support/fake-clock.js";
+
+function setUp() {
+  const clock = new FakeClock();
+  const inbox = new Inbox(clock, () => {});
+  const source = (label, { output = "", ...traits } = {}) => ({
+    label,
+    ...traits,
+    draft: () => ({ title: label, paragraphs: [{ output }], readOnly: traits.readOnly, delivered() {} }),
+  });
+  const deliver = (outcome = "completed") => {
+    const digest = inbox.take("idle");
+    if (digest) inbox.confirm(digest.id);
+    if (digest) inbox.runEnded(outcome, 300);
+    return digest?.titles;
+  };
+  /** The times of the wakes while `produce` is called every `step`. */
+  const times = (duration, step, produce) => {
+    const woken = [];
+    for (const end = clock.awake() + duration; clock.awake() < end; clock.advance(step)) {
+      produce();
+      if (deliver()) woken.push(clock.awake());
+    }
+    return woken;
+  };
+  return { clock, inbox, source, deliver, times };
+}
+
+const gaps = (times) => times.slice(1).map((at, n) => (at - times[n]) / SECOND);
+
+test("all that is due goes as one message, but a source that must be alone goes alone, in turn", () => {
+  const { clock, inbox, source, deliver } = setUp();
+  const goal = source("goal", { alone: true });
+  for (const each of [source("a"), goal, source("b")]) {
+    inbox.post(each, "free");
+    clock.advance(1);
+  }
+  expect([deliver(), deliver(), deliver()]).toEqual([["a", "b"], ["goal"], undefined]);
+  inbox.post(source("c"), "free");
+  inbox.post(goal, "metered");
+  expect(deliver()).toEqual(["c"]);
+});
+
+test("sources that do not fit in 16 KB go in the next wake", () => {
+  const { inbox, source, deliver } = setUp();
+  for (const name of "abcdef") inbox.post(source(name, { output: "x".repeat(4096) }), "free");
+  expect([deliver(), deliver()]).toEqual([[..."abcd"], [..."ef"]]);
+});
+
+test("a first line waits for its burst, but less than 50 ms", () => {
+  const { inbox, source, times } = setUp();
+  const lines = source("lines");
+  expect(times(100, 1, () => inbox.post(lines, "paced"))).toEqual([25]);
+});
+
+test("the gap doubles from 1 s to 120 s, and 30 s of quiet flushes and resets it", () => {
+  const { clock, inbox, source, times } = setUp();
+  const lines = source("lines");
+  const flood = () => inbox.post(lines, "paced");
+  expect(gaps(times(370 * SECOND, 100, flood))).toEqual([1, 2, 4, 8, 16, 32, 64, 120, 120]);
+  const lastLineAt = clock.awake() - 100;
+  expect(times(40 * SECOND, 100, () => {})).toEqual([lastLineAt + 30 * SECOND]);
+  expect(gaps(times(4 * SECOND, 100, flood))).toEqual([1, 2]);
+});
+
+test("a source has 30 wakes in reserve, regains one each 5 minutes, and all when the user speaks", () => {
+  const { inbox, source, times } = setUp();
+  const [goal, ticks] = [source("goal"), source("ticks")];
+  const woken = times(11 * MINUTE, SECOND, () => inbox.post(goal, "metered"));
+  expect(woken.slice(29)).toEqual([29 * SECOND, 5 * MINUTE, 10 * MINUTE]);
+  expect(inbox.view().pending).toMatchObject([{ source: "goal", waitsFor: "reserve" }]);
+  inbox.userSpoke();
+  expect(times(MINUTE, SECOND, () => inbox.post(goal, "metered"))).toHaveLength(30);
+  expect(times(MINUTE, SECOND, () => inbox.post(ticks, "free"))).toHaveLength(60);
+});
+
+test("a message that Pi did not record comes again, unless its source was stopped", () => {
+  const { inbox, source, deliver } = setUp();
+  const [kept, stopped] = [source("kept"), source("stopped")];
+  for (const each of [kept, stopped]) inbox.post(each, "free");
+  inbox.take("idle");
+  expect(inbox.take("idle")).toBeUndefined();
+  inbox.drop(stopped);
+  inbox.release();
+  expect([deliver(), deliver()]).toEqual([["kept"], undefined]);
+});
+
+test("only urgent sources enter a run", () => {
+  const { inbox, source } = setUp();
+  for (const each of [source("calm"), source("urgent", { urgent: true })]) inbox.post(each, "free");
+  expect(inbox.take("mid-run").titles).toEqual(["urgent"]);
+});
+
+test.each([
+  ["the user's next prompt has been answered", ({ inbox }) => [inbox.userSpoke(), inbox.runEnded("completed", 0)]],
+  ["unmute", ({ inbox }) => inbox.mute(false)],
+  ["five minutes", ({ clock }) => clock.advance(MINUTE)],
+])("after an abort, wakes are held until %s", (_, lift) => {
+  const rig = setUp();
+  rig.inbox.post(rig.source("end"), "free");
+  rig.inbox.runEnded("aborted", 0);
+  rig.clock.advance(4 * MINUTE);
+  rig.inbox.runEnded("completed", 0);
+  expect(rig.deliver()).toBeUndefined();
+  lift(rig);
+  expect(rig.deliver()).toEqual(["end"]);
+});
+
+test("after a provider error only a reminder goes, at gaps that double to 15 minutes, under the wake's own rules", () => {
+  const { clock, inbox, source, deliver } = setUp();
+  inbox.post(source("observe", { readOnly: {} }), "free");
+  deliver("error");
+  inbox.post(source("later"), "free");
+  const waits = Array.from({ length: 9 }, () => {
+    const wait = inbox.dueAt("idle") - clock.awake();
+    clock.advance(wait);
+    expect(deliver("error")).toEqual(["Reminder after a provider error"]);
+    return wait / SECOND;
+  });
+  expect(waits).toEqual([10, 20, 40, 80, 160, 320, 640, 900, 900]);
+  clock.advance(15 * MINUTE);
+  const reminder = inbox.take("idle");
+  expect([reminder.readOnly, reminder.text.includes("\n")]).toEqual([{}, false]);
+  inbox.confirm(reminder.id);
+  inbox.runEnded("completed", 0);
+  expect(deliver()).toEqual(["later"]);
+});
+
+test("there is no reminder for a source that has been stopped since", () => {
+  const { clock, inbox, source, deliver } = setUp();
+  const stopped = source("stopped");
+  inbox.post(stopped, "free");
+  deliver("error");
+  inbox.drop(stopped);
+  clock.advance(MINUTE);
+  expect(deliver()).toBeUndefined();
+});
+
+test("the sources of a wake share its tokens", () => {
+  const { inbox, source, deliver } = setUp();
+  const sources = [source("a"), source("b")];
+  for (const each of sources) inbox.post(each, "free");
+  deliver();
+  expect(inbox.costOf(sources[0])).toEqual({ wakes: 1, tokens: 150 });
+  expect(inbox.view().delivered).toMatchObject([{ titles: ["a", "b"], tokens: 300 }]);
+});
