@@ -11,6 +11,8 @@ import type { ReadOnlyGuard } from "./guard.ts";
 const RECHECK_MS = 50;
 /** Between the user's Enter and their run, Pi is idle: but a run started then would make it refuse their prompt. */
 const PROMPT_GRACE_MS = 2000;
+/** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
+const DEFERRAL_MS = 60_000;
 
 export type RemoteInbox = Pick<
   Remote<EngineCalls>,
@@ -35,7 +37,7 @@ export class Courier {
   private isTaking = false;
   private isClosed = false;
   /** Pi defers a message that it gets while other extensions are still handling the end of a run. */
-  private sent: { digest: Digest; isDeferred?: boolean } | undefined;
+  private sent: { digest: Digest; deferredUntil: number } | undefined;
   /** Counted from the first wake of a run. */
   private tokens: number | undefined;
   private promptExpectedUntil = 0;
@@ -52,7 +54,7 @@ export class Courier {
   /** Starts a run for what is due, if Pi is idle. */
   poke(): void {
     if (this.isClosed || this.isRunning || this.isTaking) return;
-    if (this.sent && !this.sent.isDeferred && this.world.isIdle()) {
+    if (this.isOverdue && this.world.isIdle()) {
       this.guard.release();
       this.giveBack(true);
     }
@@ -79,7 +81,7 @@ export class Courier {
     this.promptExpectedUntil = 0;
     if (!this.sent || this.sent.digest.id !== digestId) return;
     // Another run may have come first, and lifted the guard at its end.
-    this.sent.isDeferred = false;
+    this.sent.deferredUntil = 0;
     this.applyRules(this.sent.digest);
   }
 
@@ -96,7 +98,8 @@ export class Courier {
   /** The agent has finished with what it was given, though a print run may go on. */
   async answered(outcome: RunOutcome): Promise<void> {
     this.lookForReceipt();
-    if (this.sent && !this.sent.isDeferred) this.giveBack(false);
+    if (this.isOverdue) this.giveBack(false);
+    else if (this.sent) this.sent.deferredUntil = this.clock.awake() + DEFERRAL_MS;
     this.guard.release();
     const { tokens = 0 } = this;
     [this.tokens, this.runIsFromLifecycle] = [undefined, false];
@@ -114,6 +117,10 @@ export class Courier {
     this.recheck.clear();
   }
 
+  private get isOverdue(): boolean {
+    return this.sent !== undefined && this.clock.awake() >= this.sent.deferredUntil;
+  }
+
   private get isFree(): boolean {
     return !this.isClosed && !this.isRunning && this.clock.awake() >= this.promptExpectedUntil && this.world.isIdle();
   }
@@ -123,7 +130,7 @@ export class Courier {
     if (digest && !this.isFree) this.giveBack(false);
     else if (digest && this.accept(digest)) {
       this.world.startRun(digest);
-      if (this.sent) this.sent.isDeferred = this.world.isIdle();
+      if (this.sent && this.world.isIdle()) this.sent.deferredUntil = Number.POSITIVE_INFINITY;
     }
     if (!this.isClosed) this.recheck.setIn(digest ? RECHECK_MS : 0);
   }
@@ -144,7 +151,7 @@ export class Courier {
       this.world.inBackground(this.world.inbox()?.withhold(messageOf(error)));
       return false;
     }
-    this.sent = { digest };
+    this.sent = { digest, deferredUntil: 0 };
     return true;
   }
 

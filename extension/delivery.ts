@@ -5,7 +5,7 @@ import { timerClock } from "../src/time/clock.ts";
 import { type Digest, digestText } from "../src/wakes/digest.ts";
 import type { RunOutcome } from "../src/wakes/holds.ts";
 import { Courier } from "./courier.ts";
-import { waitForWake } from "./print-mode.ts";
+import { PrintRun } from "./print-mode.ts";
 import type { Session } from "./session.ts";
 
 export const WAKE_TYPE = "pi-monitors";
@@ -40,6 +40,7 @@ export class Delivery {
       timerClock,
     );
     this.courier = courier;
+    const printRun = new PrintRun(session, courier, timerClock);
     session.closing.addEventListener("abort", () => courier.close());
 
     pi.on("input", ({ source }) => courier.userTyped(source !== "extension"));
@@ -60,7 +61,7 @@ export class Delivery {
     pi.on("agent_before_settle", async (event) => {
       if (!session.live || session.isAttended || event.outcome !== "completed" || event.continue) return undefined;
       await courier.answered("completed");
-      return this.continueWith(event, await waitForWake(session, courier));
+      return this.continueWith(event, await printRun.nextWake());
     });
     pi.on("agent_settled", ({ aborted }) => {
       const outcome: RunOutcome = aborted ? "aborted" : this.lastAnswerFailed ? "error" : "completed";

@@ -23,7 +23,7 @@ export class ReadOnlyGuard {
 
   constructor(private readonly pi: ExtensionAPI) {
     pi.on("tool_call", (event) => this.judge(event));
-    pi.on("session_start", (_, ctx) => this.undoStoredGuard(ctx));
+    pi.on("session_start", ({ reason }, ctx) => (reason === "reload" ? undefined : this.undoStoredGuard(ctx)));
     pi.on("session_tree", (_, ctx) => this.undoStoredGuard(ctx));
   }
 
@@ -85,13 +85,17 @@ export class ReadOnlyGuard {
 
   /** On a resume and on /tree, Pi takes up the tools that it last sent to the model, which may be the guard's. */
   private undoStoredGuard(ctx: ExtensionContext): void {
-    const stored = ctx.sessionManager
-      .getBranch()
-      .findLast((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE);
+    const branch = ctx.sessionManager.getBranch();
+    const at = branch.findLastIndex((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE);
+    const stored = branch[at];
     const entry = stored?.type === "custom" ? (stored.data as Entry) : undefined;
     if (entry?.version !== 1) return;
-    const active = this.pi.getActiveTools();
-    if (!entry.before.some((name) => !entry.allowed.includes(name) && active.includes(name))) this.restore(entry);
+    // Once the hidden tools have been sent again, whatever is off now is off by someone else's wish.
+    const sentSince = branch
+      .slice(at)
+      .flatMap((each) => (each.type === "message" && each.message.role === "system" && each.message.toolsAdded) || []);
+    const names = [...this.pi.getActiveTools(), ...sentSince.map(({ name }) => name)];
+    if (!entry.before.some((name) => !entry.allowed.includes(name) && names.includes(name))) this.restore(entry);
   }
 
   /** A tool that has been registered meanwhile stays. */

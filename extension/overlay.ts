@@ -13,6 +13,7 @@ import type { Session } from "./session.ts";
 /** The rest of the screen stays the chat's, unless the terminal is too small for both. */
 const HEIGHT_SHARE = 0.65;
 const FEWEST_ROWS = 10;
+const COLUMNS_PER_MARGIN = 60;
 const NAMED_KEYS = [
   ...([
     "up",
@@ -44,7 +45,7 @@ export async function showOverlay(session: Session): Promise<void> {
       });
       return overlayComponent(session, follower, { tui, theme, done, disposed: disposed.resolve });
     },
-    { overlay: true, overlayOptions: { anchor: "top-center", width: "96%", minWidth: 60 } },
+    { overlay: true, overlayOptions: { anchor: "top-center", width: "100%" } },
   );
   await Promise.race([shown, disposed.promise]);
 }
@@ -87,10 +88,11 @@ function overlayComponent(
   return {
     render: (columns) =>
       guarded(() => {
-        dashboard.resize({ columns, rows: rows() });
-        return view
-          .lines()
-          .map((line) => (widthOf(line) > columns ? kit.tui.truncateToWidth(line, columns, "") : line));
+        // Blank margins of our own, where Pi's would let the first letter of each chat line peek out.
+        const margin = " ".repeat(Math.floor(columns / COLUMNS_PER_MARGIN));
+        dashboard.resize({ columns: columns - 2 * margin.length, rows: rows() });
+        const lines = view.lines().map((line) => margin + line);
+        return lines.map((line) => (widthOf(line) > columns ? kit.tui.truncateToWidth(line, columns, "") : line));
       }) ?? [],
     handleInput: (data) =>
       guarded(() => {

@@ -1,5 +1,6 @@
+import type { OpenMonitor } from "../src/engine/protocol.ts";
 import { EngineGone } from "../src/engine/wire.ts";
-import { type Clock, timerClock } from "../src/time/clock.ts";
+import type { Clock } from "../src/time/clock.ts";
 import { MINUTE, SECOND } from "../src/time/duration.ts";
 import { type Digest, digestText } from "../src/wakes/digest.ts";
 import type { Courier } from "./courier.ts";
@@ -7,40 +8,56 @@ import type { Session } from "./session.ts";
 
 const TELL_EVERY_MS = 30 * MINUTE;
 
-/** In print and JSON mode, the next thing that the agent must see before Pi may exit. Undefined lets it exit. */
-export async function waitForWake(
-  session: Pick<Session, "host" | "closing">,
-  courier: Pick<Courier, "takeForRun">,
-  clock: Clock = timerClock,
-): Promise<Digest | undefined> {
-  const { host, closing } = session;
-  const tellAt = clock.awake() + TELL_EVERY_MS;
-  while (!closing.aborted) {
-    const awaited = host.status?.open.filter((monitor) => monitor.awaited) ?? [];
-    if (awaited.length === 0) break;
-    if (clock.awake() >= tellAt) {
-      const title = "This run is still waiting for these monitors";
-      const paragraphs = [
-        ...awaited.map(({ id, name }) => `Monitor #${id} (${name})`),
-        "End your turn to keep waiting, or use MonitorStop on any that will not finish.",
-      ];
-      return { id: `waiting-${clock.now()}`, text: digestText([{ title, paragraphs }]), titles: [title] };
-    }
-    const { promise: changed, resolve } = Promise.withResolvers<unknown>();
+/** Keeps a run in print or JSON mode open for as long as it waits for a monitor. */
+export class PrintRun {
+  private tellAt: number | undefined;
 
-    const cancel = clock.after(SECOND, () => resolve(undefined));
+  constructor(
+    private readonly session: Pick<Session, "host" | "closing">,
+    private readonly courier: Pick<Courier, "takeForRun">,
+    private readonly clock: Clock,
+  ) {}
+
+  /** The next thing that the agent must see before Pi may exit. Undefined lets it exit. */
+  async nextWake(): Promise<Digest | undefined> {
+    const { session, clock } = this;
+    this.tellAt ??= clock.awake() + TELL_EVERY_MS;
+    while (!session.closing.aborted) {
+      const awaited = session.host.status?.open.filter((monitor) => monitor.awaited) ?? [];
+      if (awaited.length === 0) break;
+      const digest = clock.awake() >= this.tellAt ? this.stillWaiting(awaited) : await this.takeOrWait();
+      if (digest) return digest;
+    }
+    this.tellAt = undefined;
+    return undefined;
+  }
+
+  private async takeOrWait(): Promise<Digest | undefined> {
+    const { host } = this.session;
+    const { promise: changed, resolve } = Promise.withResolvers<unknown>();
+    const cancel = this.clock.after(SECOND, () => resolve(undefined));
     host.once("status", resolve);
     try {
       await host.engine();
-      const digest = await courier.takeForRun("idle");
-      if (digest) return digest;
-      await changed;
+      const digest = await this.courier.takeForRun("idle");
+      if (!digest) await changed;
+      return digest;
     } catch (error) {
-      if (!(error instanceof EngineGone)) throw error;
+      if (error instanceof EngineGone) return undefined;
+      throw error;
     } finally {
       cancel();
       host.off("status", resolve);
     }
   }
-  return undefined;
+
+  private stillWaiting(awaited: OpenMonitor[]): Digest {
+    this.tellAt = undefined;
+    const title = "This run is still waiting for these monitors";
+    const paragraphs = [
+      ...awaited.map(({ id, name }) => `Monitor #${id} (${name})`),
+      "End your turn to keep waiting, or use MonitorStop on any that will not finish.",
+    ];
+    return { id: `waiting-${this.clock.now()}`, text: digestText([{ title, paragraphs }]), titles: [title] };
+  }
 }

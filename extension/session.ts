@@ -68,8 +68,6 @@ export class Session {
   }
 
   async open(ctx: ExtensionContext, isReload: boolean): Promise<void> {
-    // RPC mode can announce one session twice.
-    if (this.opened) return;
     const id = ctx.sessionManager.getSessionId();
     const ledger = new Ledger(this.pi, ctx);
     const earlier = isReload ? allSessions().find((each) => each.id === id && each.pid === process.pid) : undefined;

@@ -1,5 +1,5 @@
-import { type Key as InkKey, render, useInput, usePaste } from "ink";
-import { type ReactElement, useSyncExternalStore } from "react";
+import { type Key as InkKey, render, useInput, usePaste, useStdin } from "ink";
+import { type ReactElement, useEffect, useSyncExternalStore } from "react";
 import { Follower, type Locate } from "../src/sessions/follower.ts";
 import { Dashboard } from "./model/dashboard.ts";
 import { type Key, keysOf } from "./model/keys.ts";
@@ -20,7 +20,7 @@ const NAMED_KEYS = {
   },
   ...{ home: "home", end: "end", return: "enter", escape: "escape", tab: "tab", backspace: "backspace" },
 } satisfies Partial<Record<keyof InkKey, string>>;
-const WHEEL: Record<string, string> = { 64: "wheelup", 65: "wheeldown" };
+const WHEEL_REPORT = /\x1b\[<6([45]);\d+;\d+M/g;
 
 /** Shows the dashboard on the alternate screen until the user leaves or a signal comes. */
 export async function showFullScreen(locate: Locate): Promise<void> {
@@ -66,14 +66,21 @@ export function Live({ dashboard, theme }: { dashboard: Dashboard; theme: Theme 
     for (const each of translate(input, key)) dashboard.press(each);
   });
   usePaste((text) => dashboard.paste(text));
+  const { stdin } = useStdin();
+  // Ink drops mouse reports, so they are picked out of what it reads.
+  useEffect(() => {
+    const scroll = (data: unknown): void => {
+      for (const [, button] of String(data).matchAll(WHEEL_REPORT))
+        dashboard.press({ name: button === "4" ? "wheelup" : "wheeldown" });
+    };
+    stdin.on("data", scroll);
+    return () => void stdin.off("data", scroll);
+  }, [stdin, dashboard]);
   return <App dashboard={dashboard} theme={theme} />;
 }
 
 function translate(input: string, key: InkKey): Key[] {
   if (key.eventType === "release") return [];
-  const button = /^\[<(\d+);\d+;\d+[Mm]$/.exec(input)?.[1];
-  const wheel = WHEEL[button ?? ""];
-  if (button !== undefined) return wheel ? [{ name: wheel }] : [];
   const named = Object.entries(NAMED_KEYS).find(([flag]) => key[flag as keyof InkKey])?.[1];
   const keys = named ? [{ name: named }] : key.ctrl ? [{ name: `ctrl+${input}` }] : key.meta ? [] : keysOf(input);
   return keys.map((each) => ({ ...each, isRepeat: key.eventType === "repeat" }));

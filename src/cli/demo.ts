@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { debug } from "../debug.ts";
 import { Host } from "../engine/host.ts";
@@ -10,49 +12,64 @@ import { DEFAULT_LOG_CAP } from "../settings/log-cap.ts";
 const THINKING_MS = 1500;
 const BYTES_PER_TOKEN = 4;
 
-const MONITORS: MonitorRequest[] = [
+/** Each sample is a shell script, saved under the name that its command runs. */
+const MONITORS: (MonitorRequest & { command: string; script: string })[] = [
   {
     description: "dev server",
+    command: "serve --port 3000",
     match: " 500 ",
-    command: String.raw`n=0; while :; do
+    script: String.raw`n=0; while :; do
 for path in /api/items /api/cart /assets/app.js /api/users/7 /health; do
-n=$((n + 1)); status='\033[32m200'; [ $((n % 37)) = 0 ] && status='\033[31m500'
-printf "%s  GET %-16s $status\033[0m  %3d ms\n" "$(date +%T)" $path $((n * n % 89 + 3)); sleep 0.$((n * n % 7))
+  n=$((n + 1)); status='\033[32m200'; [ $((n % 47)) = 0 ] && status='\033[31m500'
+  printf "%s  GET %-16s $status\033[0m  %3d ms\n" "$(date +%T)" $path $((n * n % 89 + 3))
+  sleep 0.$((n / 6 % 3 == 0 ? n % 9 : 1))
 done; done`,
   },
   {
     description: "release build",
+    command: "build --release",
     onDone: "Publish the release.",
-    command: `for n in $(seq 120); do echo "compiled module $n"
-echo "{\\"progress\\":{\\"current\\":$n,\\"total\\":120,\\"message\\":\\"module $n\\"}}"; sleep 0.$((n % 5 + 1)); done`,
+    script: `for n in $(seq 120); do echo "compiled module $n"
+echo '{"progress":{"current":'$n',"total":120,"message":"module '$n'"}}'; sleep 0.$((n / 7 % 4 + 1)); done`,
   },
   {
     description: "unit tests",
+    command: "run-tests --all",
     onDone: "Fix what failed.",
-    command: `for name in cart pricing search; do echo "ok   $name"; sleep 0.5; done
+    script: `for name in cart pricing search; do echo "ok   $name"; sleep 0.5; done
 echo "FAIL checkout: expected 42, got 41"; echo "     at checkout.test.js:17"; exit 1`,
   },
   {
     description: "review worker",
+    command: "review 412",
     onSignal: "Look at the worker.",
-    command: `while :; do echo '{"monitorOutcome":{"status":"working"}}'; sleep 3
-echo '{"monitorOutcome":{"status":"blocked","message":"needs approval"}}'; sleep 12; done`,
+    script: `while :; do echo '{"monitorOutcome":{"status":"working"}}'; sleep 3
+echo '{"monitorOutcome":{"status":"blocked","message":"needs approval"}}'; sleep 20; done`,
   },
-  { description: "lint", command: "echo 'Checked 214 files.'; sleep 1; echo 'No problems.'" },
-  { description: "scratch shell", terminal: true, command: "echo 'Press Enter, then i, to type here.'; PS1='$ ' sh" },
+  { description: "lint", command: "lint src", script: "echo 'Checked 214 files.'; sleep 1; echo 'No problems.'" },
+  {
+    description: "console",
+    command: "console",
+    terminal: true,
+    script: `echo 'Press Enter, then i, to type here.'; while printf '> '; read -r line; do echo "You typed: $line"; done`,
+  },
 ];
 
 const LOOPS: LoopRequest[] = [
   { trigger: "20s", prompt: "Check the deploy", check: "date +%H:%M" },
-  { trigger: "0 9 * * 1-5", prompt: "Review the night's alerts", readOnly: true },
-  { trigger: "monitor:error", prompt: "Find the cause of the failure", recurring: true },
+  { trigger: "0 9 * * 1-5", prompt: "Review alerts", readOnly: true },
+  { trigger: "monitor:error", prompt: "Triage the failure", recurring: true },
 ];
 
 /** Runs a real engine over sample commands for as long as `use` does. In place of an agent, wakes are only counted. */
 export async function withDemoSession(install: Install, use: (record: SessionRecord) => Promise<void>): Promise<void> {
   const record = newSession({ id: `demo-${process.pid}`, cwd: process.cwd(), isListed: false, bundle: install.bundle });
   const host = new Host(record, {
-    shell: () => ({ path: "/bin/sh", args: ["-c"], env: { ...process.env, PI_SESSION_ID: record.id } }),
+    shell: () => ({
+      path: "/bin/sh",
+      args: ["-c"],
+      env: { ...process.env, PATH: `${record.folder}:${process.env.PATH}` },
+    }),
     maxLogBytes: DEFAULT_LOG_CAP,
     lastIds: { monitor: 0, loop: 0 },
   });
@@ -77,7 +94,10 @@ export async function withDemoSession(install: Install, use: (record: SessionRec
     await host.open(false);
     const { call } = await host.engine();
     for (const loop of LOOPS) await call.createLoop(loop);
-    for (const monitor of MONITORS) await call.startMonitor(monitor);
+    for (const { script, ...monitor } of MONITORS) {
+      writeFileSync(join(record.folder, monitor.command.replace(/ .*/, "")), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+      await call.startMonitor(monitor);
+    }
     await use(record);
   } finally {
     await host.close();

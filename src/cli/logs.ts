@@ -22,12 +22,15 @@ export async function printLogs(client: Client, id: string, { follow, lines, raw
   };
   let position: number | undefined;
   let error: string | undefined;
+  let missedInode: number | undefined;
   for (let isDone = false; !isDone; ) {
     const { log, phase } = await client.call.awaitMonitor(id, position ?? -1);
     const reader = new LogReader(log);
     try {
       // The log was trimmed just now, so its offsets have to be asked for again.
-      if (!reader.isCurrent) continue;
+      const isFirstMiss = !reader.isCurrent && missedInode !== log.inode;
+      missedInode = reader.isCurrent ? undefined : log.inode;
+      if (isFirstMiss) continue;
       if (position === undefined || log.error !== error)
         for (const caveat of logCaveats(log)) console.error(`pi-monitors: ${caveat}`);
       error = log.error;

@@ -76,7 +76,7 @@ export function serve(socket: Socket, { engine, host, viewers, shutdown }: Serve
       return engine.loops.emit(event.trim(), payload, origin);
     },
 
-    attach: () => host.attach(client),
+    attach: () => host.attach(client, viewer.isStuck),
     setShell(shell) {
       engine.session.shell = shell;
     },

@@ -11,6 +11,7 @@ const KEPT_MESSAGES = 200;
 export class HostFeed {
   private host: EngineMessages | undefined;
   private unsent: ((host: EngineMessages) => void)[] = [];
+  private isHostStuck = (): boolean => false;
   private lastStatus = "";
   private isStale = false;
   private readonly nextChange: Alarm;
@@ -24,7 +25,10 @@ export class HostFeed {
     this.nextChange = new Alarm(clock, () => bus.emit("changed"));
     this.absence = new Alarm(clock, abandoned);
     this.absence.setIn(HOST_ABSENCE_MS);
-    bus.on("event", (name, payload) => this.send((host) => host.event(name, payload)));
+    bus.on("event", (name, payload) => {
+      // These never stop coming, and would pile up for a Pi that is suspended.
+      if (name !== "monitor:output" || !this.isHostStuck()) this.send((host) => host.event(name, payload));
+    });
     bus.on("warning", (message) => this.send((host) => host.warning(message)));
     bus.on("changed", () => {
       if (!this.isStale) setImmediate(() => this.flush());
@@ -32,9 +36,9 @@ export class HostFeed {
     });
   }
 
-  attach(host: EngineMessages): void {
+  attach(host: EngineMessages, isStuck: () => boolean): void {
     if (this.host) this.detach(this.host);
-    this.host = host;
+    [this.host, this.isHostStuck] = [host, isStuck];
     this.absence.clear();
     [this.lastStatus, this.isStale] = ["", true];
     for (const message of this.unsent.splice(0)) message(host);

@@ -41,7 +41,7 @@ export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop
   const expiresAt = recurring ? now + LIFETIME_MS : undefined;
   const schedule = scheduleOf(trigger);
   const nextFireAt = schedule && firstTick(schedule, now);
-  if (nextFireAt !== undefined && nextFireAt > (expiresAt ?? now + 5000 * LIFETIME_MS)) {
+  if (nextFireAt !== undefined && nextFireAt >= (expiresAt ?? now + 5000 * LIFETIME_MS)) {
     throw new Error(
       `trigger ${quote(request.trigger)} would not fire before the loop expires on ${describeTime(now + LIFETIME_MS)}, after seven days. Give a shorter interval, or one time such as "in 10d".`,
     );

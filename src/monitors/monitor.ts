@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Services } from "../engine/services.ts";
+import { Interleaver } from "../output/interleaver.ts";
 import type { LogFile } from "../output/log-file.ts";
 import type { LogFolder } from "../output/log-folder.ts";
 import { tailOf } from "../output/tail.ts";
@@ -150,8 +151,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, this.services.clock),
       stderr: new Listener(pattern ?? "none", this, this.services.clock),
     };
+    const merged = new Interleaver((chunk) => this.record(chunk), this.services.clock);
     this.run = await starter((stream, chunk) => {
-      this.record(stream, chunk);
+      this.deadlines?.sawOutput(stream === "stdout");
+      merged.write(stream, chunk);
       listeners[stream].write(chunk);
     });
     if (this.stopping) this.run.stop();
@@ -159,14 +162,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     launched();
     const exit = await this.run.ended;
     this.run = undefined;
+    merged.flush();
     for (const listener of Object.values(listeners)) listener.end();
     return exit;
   }
 
-  private record(stream: Stream, chunk: Buffer): void {
+  private record(chunk: Buffer): void {
     const { clock, bus } = this.services;
     this.logs.append(this.log, chunk);
-    this.deadlines?.sawOutput(stream === "stdout");
     this.activity.add(chunk.length, clock.now());
     if (clock.awake() - this.lastOutputEventAt >= SECOND) {
       this.lastOutputEventAt = clock.awake();

@@ -2,7 +2,8 @@ import { countdown } from "../../src/store/describe.ts";
 import type { LoopView, MonitorView, Progress } from "../../src/store/state.ts";
 import type { Theme, Tone } from "../theme.ts";
 
-const SPARKS = "▁▂▃▄▅▆▇█";
+/** Short of a full cell, so that the rows of a list do not run into each other. */
+const SPARKS = "▁▂▃▄▅▆";
 
 /** A state as a glyph and a word, so that it reads without colour too. */
 export interface Badge {
@@ -34,7 +35,7 @@ export function nextFire({ nextFireAt, isDue }: LoopView, now: number): string {
 export function progressBar({ current = 0, total }: Progress, cells: number, theme: Theme): string {
   const share = total ? Math.min(current / total, 1) : 0;
   const full = Math.floor(share * cells);
-  return `${theme.accent("█".repeat(full))}${theme.border("░".repeat(cells - full))} ${`${Math.floor(share * 100)}%`.padStart(4)}`;
+  return `${theme.accent("━".repeat(full))}${theme.border("─".repeat(cells - full))} ${`${Math.floor(share * 100)}%`.padStart(4)}`;
 }
 
 /** Each second's output, against the busiest of them. A silent second is empty. */

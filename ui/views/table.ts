@@ -86,7 +86,7 @@ export function tableFor(items: Item[], width: number): Table {
           widest(({ name }) => name),
           12,
         ),
-        Math.ceil(free / 2),
+        Math.ceil(free * 0.45),
       )
     : free;
   fixed.DETAIL = free - fixed.NAME;
@@ -111,7 +111,7 @@ function joinCells(table: Table, width: number, text: (column: Column) => string
 }
 
 function gapAfter(column: Column | undefined, width: number): number {
-  return column?.title === "TIME" || (width >= 110 && column?.title !== "" && column?.title !== "ID") ? 2 : 1;
+  return column?.title === "TIME" || (width >= 130 && column?.title !== "" && column?.title !== "ID") ? 2 : 1;
 }
 
 function age({ phase, startedAt }: MonitorView, { now, theme }: Cell): string {
@@ -125,7 +125,7 @@ function monitorDetail(
 ): string {
   if (log.error) return theme.error("output is not being saved");
   if (phase.status === "running" && progress?.total) {
-    const bar = progressBar(progress, Math.max(Math.min(width - 5, width >= 40 ? 16 : 8), 1), theme);
+    const bar = progressBar(progress, Math.max(Math.min(width - 5, width >= 40 ? 16 : 10), 1), theme);
     return width - widthOf(bar) > 4 ? `${bar} ${oneLine(progress.message ?? "")}` : bar;
   }
   if (outcome) return theme.warning(describeOutcome(outcome));
