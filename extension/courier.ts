@@ -14,10 +14,7 @@ const PROMPT_GRACE_MS = 2000;
 /** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
 const DEFERRAL_MS = 60_000;
 
-export type RemoteInbox = Pick<
-  Remote<EngineCalls>,
-  "take" | "confirm" | "release" | "withhold" | "runEnded" | "userSpoke"
->;
+type RemoteInbox = Pick<Remote<EngineCalls>, "take" | "confirm" | "release" | "withhold" | "runEnded" | "userSpoke">;
 
 export interface Surroundings {
   inbox(): RemoteInbox | undefined;

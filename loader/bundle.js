@@ -51,29 +51,47 @@ async function build(root, outdir) {
   /** @type {typeof import("esbuild")} */
   const esbuild = require("esbuild");
   try {
-    await esbuild.build({
-      absWorkingDir: root,
-      entryPoints: { cli: "ui/command.ts", engine: "src/engine/main.ts", extension: "extension/main.ts" },
-      outdir,
-      outExtension: { ".js": ".mjs" },
-      bundle: true,
-      splitting: true,
-      minifyWhitespace: true,
-      format: "esm",
-      platform: "node",
-      target: "node22",
-      jsx: "automatic",
-      mainFields: ["module", "main"],
-      external: ["node-pty", "react-devtools-core"],
-      define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
-      // The bundle may lie far from the package, whose node_modules holds node-pty's binary.
-      banner: {
-        js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(${JSON.stringify(manifest)});`,
-      },
-      logLevel: "silent",
-    });
+    await withoutGoCollector(() =>
+      esbuild.build({
+        absWorkingDir: root,
+        entryPoints: { cli: "ui/command.ts", engine: "src/engine/main.ts", extension: "extension/main.ts" },
+        outdir,
+        outExtension: { ".js": ".mjs" },
+        bundle: true,
+        splitting: true,
+        minifyWhitespace: true,
+        format: "esm",
+        platform: "node",
+        target: "node22",
+        jsx: "automatic",
+        mainFields: ["module", "main"],
+        external: ["node-pty", "react-devtools-core"],
+        define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
+        // The bundle may lie far from the package, whose node_modules holds node-pty's binary.
+        banner: {
+          js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(${JSON.stringify(manifest)});`,
+        },
+        logLevel: "silent",
+      }),
+    );
   } finally {
     await esbuild.stop();
+  }
+}
+
+/**
+ * esbuild's process lives for one build, and would spend a third of that collecting garbage.
+ * @template T
+ * @param {() => T} spawnEsbuild
+ */
+function withoutGoCollector(spawnEsbuild) {
+  const { GOGC } = process.env;
+  process.env.GOGC = "off";
+  try {
+    return spawnEsbuild();
+  } finally {
+    if (GOGC === undefined) delete process.env.GOGC;
+    else process.env.GOGC = GOGC;
   }
 }
 

@@ -1,4 +1,4 @@
-export type Paint = (text: string) => string;
+type Paint = (text: string) => string;
 export type Tone = "accent" | "success" | "warning" | "error" | "muted" | "border" | "plain";
 
 export interface Theme extends Record<Tone, Paint> {

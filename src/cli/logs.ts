@@ -16,7 +16,7 @@ export interface LogsOptions {
 export async function printLogs(client: Client, id: string, { follow, lines, raw }: LogsOptions): Promise<void> {
   await client.call.showMonitor(id);
   const splitter = new LineSplitter("");
-  const print = async (blocks: Buffer[]): Promise<void> => {
+  const print = async (blocks: Iterable<Buffer>): Promise<void> => {
     for (const block of blocks)
       if (!process.stdout.write(raw ? block : clean(block))) await once(process.stdout, "drain");
   };

@@ -52,8 +52,9 @@ class Capture {
     return { lines: this.lines, hash: this.hash.digest("base64url").slice(0, 22) };
   }
 
-  private read(blocks: Buffer[]): void {
-    for (const text of blocks.map((block) => clean(block))) {
+  private read(blocks: Iterable<Buffer>): void {
+    for (const block of blocks) {
+      const text = clean(block);
       this.hash.update(text);
       this.lines.add(text);
     }

@@ -3,7 +3,7 @@ import { type Static, Type } from "typebox-core";
 
 const { Optional, Literal, Union } = Type;
 export const text = Type.String();
-export const flag = Type.Boolean();
+const flag = Type.Boolean();
 export const time = Type.Number({ minimum: 0, maximum: 8e15 });
 export const count = Type.Integer({ minimum: 0 });
 

@@ -45,7 +45,7 @@ export class Listener {
     this.read(this.splitter.end());
   }
 
-  private read(blocks: Buffer[]): void {
+  private read(blocks: Iterable<Buffer>): void {
     for (const block of blocks) {
       const hasRecords = mayHoldRecord(block);
       if (!hasRecords && this.wanted === "none") continue;

@@ -4,9 +4,26 @@ import type { Outcome, Progress } from "../store/state.ts";
 
 const STATUS = /^[A-Za-z][\w-]{0,63}$/;
 const LONGEST_MESSAGE = 1000;
-const PROGRESS_FIELDS = ["current", "total", "message"] as const;
-const OPENS_PROGRESS = /"progress"\s*:\s*\{/;
-const OPENS_OUTCOME = /"monitorOutcome"\s*:\s*\{/;
+/** JSON text up to the next brace, skipping over strings. */
+const FLAT = String.raw`(?:[^{}"\n]|"(?:[^"\\\n]|\\.)*")*?`;
+
+/**
+ * What a line must look like to be worth parsing, which is many times slower: `key` holds an object in which `member`
+ * may stand, and is not plainly nested in another.
+ */
+function shapeOf(key: string, member: string): { anywhere: RegExp; line: RegExp } {
+  const core = String.raw`"${key}"\s*:\s*\{${FLAT}(?:${member}|\{)`;
+  return { anywhere: new RegExp(core), line: new RegExp(String.raw`^\s*\{(?:${FLAT}|[^}\n]*\}.*)${core}`) };
+}
+
+const PROGRESS_SHAPES = [
+  ["current", shapeOf("progress", String.raw`"current"\s*:\s*\d`)],
+  ["total", shapeOf("progress", String.raw`"total"\s*:\s*\d`)],
+  ["message", shapeOf("progress", String.raw`"message"\s*:\s*"`)],
+] as const;
+const OUTCOME_SHAPE = shapeOf("monitorOutcome", String.raw`"status"\s*:\s*"[A-Za-z][\w-]*"`);
+/** A whole outcome in which no escape or brace could hide a difference. */
+const PLAIN_OUTCOME = /"monitorOutcome"\s*:\s*\{(?:\s*"[^"\\]*"\s*[:,]?)*\s*\}/;
 
 /** A quick test on raw bytes, which spares most output from being decoded. */
 export function mayHoldRecord(bytes: Buffer): boolean {
@@ -15,10 +32,10 @@ export function mayHoldRecord(bytes: Buffer): boolean {
 
 /** The progress records in cleaned `text`, merged. */
 export function progressIn(text: string): Progress | undefined {
-  if (!OPENS_PROGRESS.test(text)) return undefined;
   let merged: Progress | undefined;
-  for (const field of PROGRESS_FIELDS) {
-    for (const record of recordsWith(text, `"${field}"`, new RegExp(`"progress"\\s*:\\s*\\{.*"${field}"`))) {
+  for (const [field, shape] of PROGRESS_SHAPES) {
+    if (!shape.anywhere.test(text)) continue;
+    for (const [record] of recordsWith(text, `"${field}"`, (line) => shape.line.test(line))) {
       const progress = asProgress(record.progress);
       if (progress?.[field] === undefined) continue;
       merged = { ...merged, [field]: progress[field] };
@@ -31,10 +48,14 @@ export function progressIn(text: string): Progress | undefined {
 /** The last outcome in cleaned `text`, after the last one that differs from it: enough to tell that the state moved. */
 export function outcomesIn(text: string): Outcome[] {
   const found: Outcome[] = [];
-  if (!OPENS_OUTCOME.test(text)) return found;
-  for (const record of recordsWith(text, '"monitorOutcome"', OPENS_OUTCOME)) {
+  if (!OUTCOME_SHAPE.anywhere.test(text)) return found;
+  let spelling: string | undefined;
+  const mayDiffer = (line: string): boolean => !(spelling && line.includes(spelling)) && OUTCOME_SHAPE.line.test(line);
+  for (const [record, line] of recordsWith(text, '"monitorOutcome"', mayDiffer)) {
     const outcome = asOutcome(record.monitorOutcome);
-    if (outcome && !isSameOutcome(outcome, found[0]) && found.unshift(outcome) === 2) break;
+    if (!outcome || isSameOutcome(outcome, found[0])) continue;
+    if (found.unshift(outcome) === 2) break;
+    spelling = PLAIN_OUTCOME.exec(line)?.[0];
   }
   return found;
 }
@@ -61,17 +82,19 @@ function asOutcome(value: unknown): Outcome | undefined {
   return typeof message === "string" && [...message].length <= LONGEST_MESSAGE ? { status, message } : undefined;
 }
 
-/** The lines that hold `key`, fit `shape` and are one JSON object, newest first. A repeat is not parsed again. */
-function* recordsWith(text: string, key: string, shape: RegExp): Generator<Record<string, unknown>> {
-  let previous = "";
+/** The wanted lines that hold `key` and are one JSON object, newest first. */
+function* recordsWith(
+  text: string,
+  key: string,
+  isWanted: (line: string) => boolean,
+): Generator<[Record<string, unknown>, string]> {
   for (let at = text.lastIndexOf(key); at > 0; ) {
     const start = text.lastIndexOf("\n", at) + 1;
-    const line = text.slice(start, lineEnd(text, at)).trim();
+    const line = text.slice(start, lineEnd(text, at));
     at = start > 0 ? text.lastIndexOf(key, start - 1) : -1;
-    if (line === previous || !line.startsWith("{") || !line.endsWith("}") || !shape.test(line)) continue;
-    previous = line;
+    if (!isWanted(line)) continue;
     try {
-      yield JSON.parse(line);
+      yield [JSON.parse(line.trim()), line];
     } catch (error) {
       // A line that only looks like JSON is ordinary output.
       if (!(error instanceof SyntaxError)) throw error;

@@ -13,7 +13,7 @@ test("run takes words as words and one argument as shell text, in this folder an
   const world = await withPi();
   mkdirSync(join(world.cwd, "sub"));
   await world.verb("run", "--", "printf", "%s|", "it's $HOME", "", "a  b");
-  await world.run([...CLI, "run", "echo $MINE ${PWD##*/} $PI_SESSION_ID"], {
+  await world.run([...CLI, "run", "echo $MINE $(basename $PWD) $PI_SESSION_ID"], {
     cwd: join(world.cwd, "sub"),
     env: { MINE: "yes" },
   });

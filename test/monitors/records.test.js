@@ -23,6 +23,7 @@ test.each([
   ["colours", [RECORD.replace(/"[^"]+"/g, "\x1b[34;1m$&\x1b[0m"), "\n"]],
   ["escaped accents", ['{"monitorOutcome":{"status":"done","message":"d\\u00e9j\\u00e0 vu"}}\n']],
   ["a progress bar before it", [`50%\r${RECORD}\n`]],
+  ["other members around it", [`{"a":{"b":"}{"},${RECORD.slice(1, -1)},"c":[{}]}\n`]],
   ["no newline", [RECORD]],
   ["several writes", [RECORD.slice(0, 9), RECORD.slice(9, 20), `${RECORD.slice(20)}\n`]],
 ])("a record reads the same with %s", (_, chunks) => {

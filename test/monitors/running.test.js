@@ -46,7 +46,7 @@ test.each([
   [{ terminal: true }, "tty tty"],
 ])("with %j stdout and stderr are %s", async (options, kinds) => {
   const monitor = await (await Rig.start()).runToEnd(
-    "for fd in 1 2; do [ -t $fd ] && k+=(tty) || k+=(pipe); done; echo ${k[*]}",
+    "for fd in 1 2; do [ -t $fd ] && k+=' tty' || k+=' pipe'; done; echo $k",
     options,
   );
   expect(monitor.lastLines(1)).toEqual([kinds]);

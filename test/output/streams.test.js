@@ -5,11 +5,10 @@ import { Interleaver } from "../../src/output/interleaver.ts";
 import { LineSplitter } from "../../src/output/line-splitter.ts";
 import { FakeClock } from "../support/fake-clock.js";
 
-function split(chunks, splitter = new LineSplitter()) {
-  return [
-    ...chunks.flatMap((chunk) => splitter.push(Buffer.from(chunk)).map((block) => clean(block))),
-    ...splitter.end().map((block) => clean(block)),
-  ];
+function split(chunks) {
+  const splitter = new LineSplitter();
+  const cleaned = (blocks) => Array.from(blocks, (block) => clean(block));
+  return [...chunks.flatMap((chunk) => cleaned(splitter.push(Buffer.from(chunk)))), ...cleaned(splitter.end())];
 }
 
 test("however a stream is cut, the same whole lines come out", () => {

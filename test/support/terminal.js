@@ -2,7 +2,7 @@ import xterm from "@xterm/headless";
 import pty from "node-pty";
 import { Watched } from "./signals.js";
 
-export const KEYS = {
+const KEYS = {
   ...{ up: "\x1b[A", down: "\x1b[B", home: "\x1b[H", end: "\x1b[F", pageUp: "\x1b[5~", pageDown: "\x1b[6~" },
   ...{ enter: "\r", escape: "\x1b", tab: "\t", wheelUp: "\x1b[<64;10;5M" },
 };
