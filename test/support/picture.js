@@ -32,6 +32,7 @@ export function pictureOf({ emulator }, scheme = "dark") {
   }
   const [width, height] = [emulator.cols * CELL_WIDTH + 2 * MARGIN, emulator.rows * CELL_HEIGHT + 2 * MARGIN];
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="DejaVu Sans Mono, Menlo, monospace" font-size="15">
+<title>A terminal screen</title>
 <rect width="100%" height="100%" rx="8" fill="${paper}"/>\n${[...backs, ...texts].join("\n")}\n</svg>\n`;
 }
 
