@@ -1,6 +1,6 @@
 import type { BoundaryResult, BoundaryState, CustomMessageEntryDraft } from "@earendil-works/pi-coding-agent";
 import type { OpenMonitor } from "../src/engine/protocol.ts";
-import { describeAll } from "../src/store/describe.ts";
+import { describeAll, monitorLabel } from "../src/store/describe.ts";
 import { timerClock } from "../src/time/clock.ts";
 import { type Digest, digestText } from "../src/wakes/digest.ts";
 import type { RunOutcome } from "../src/wakes/holds.ts";
@@ -53,7 +53,8 @@ export class Delivery {
       courier.messageRecorded(digestIdOf(message), message.role === "assistant" ? message.usage.totalTokens : 0);
     });
     pi.on("turn_end", async (event) => {
-      const goesOn = event.outcome === "completed" && event.toolResults.length > 0 && !session.ctx.signal?.aborted;
+      const goesOn =
+        event.outcome === "completed" && event.toolResults.length > 0 && session.live && !session.ctx.signal?.aborted;
       return goesOn && !this.isPiAskActive()
         ? this.continueWith(event, await courier.takeForRun("mid-run"))
         : undefined;
@@ -71,14 +72,10 @@ export class Delivery {
     pi.on("session_tree", () => this.tellOfLive(true));
   }
 
-  poke(): void {
-    this.courier.poke();
-  }
-
   tellOfGone(monitors: OpenMonitor[]): void {
     if (monitors.length === 0) return;
     const paragraphs = [
-      ...monitors.map(({ id, name }) => `Monitor #${id} (${name})`),
+      ...monitors.map(monitorLabel),
       "They were stopped when the session closed, and no wake will come from them. Start again those that are still needed.",
     ];
     this.session.pi.sendMessage(noteOf("These monitors are gone", paragraphs), { triggerTurn: false });
@@ -109,8 +106,8 @@ export class Delivery {
   }
 
   private isIdle(): boolean {
-    const { ctx, isAttended } = this.session;
-    return isAttended && ctx.isIdle() && !ctx.hasPendingMessages() && !this.isPiAskActive();
+    const { session } = this;
+    return session.isAttended && session.ctx.isIdle() && !session.ctx.hasPendingMessages() && !this.isPiAskActive();
   }
 
   /** The pi-ask extension also changes the active tools, so wakes wait while its guard is up. */

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { MAX_TEXT_BYTES } from "../src/limits.ts";
 import { globOf, isLifecycleEvent, type LIFECYCLE_EVENTS } from "../src/loops/events.ts";
-import { cutBytes } from "../src/output/clean.ts";
+import { cutBytes } from "../src/output/text.ts";
 import type { Session } from "./session.ts";
 
 /** Passes Pi's events to the loops that wait for them, and our own to other extensions. */
@@ -48,17 +48,18 @@ export class EventBridge {
     }
   }
 
-  private lifecycle(name: (typeof LIFECYCLE_EVENTS)[number], payload?: object, origin?: string): void {
+  private lifecycle(name: (typeof LIFECYCLE_EVENTS)[number], payload?: object, toolCallId?: string): void {
     const { live, delivery } = this.session;
-    if (live?.status.events.includes(name) && !delivery.courier.runIsFromLifecycle) this.forward(name, payload, origin);
+    if (live?.status.events.includes(name) && !delivery.courier.runIsFromLifecycle)
+      this.forward(name, payload, toolCallId);
   }
 
-  private forward(name: string, payload: unknown, origin?: string): void {
+  private forward(name: string, payload: unknown, toolCallId?: string): void {
     const text = cutBytes(asText(payload), MAX_TEXT_BYTES);
     const { session } = this;
     session.inBackground(
-      session.live?.client.call.emit(name, text, origin) ??
-        session.engine().then(({ call }) => call.emit(name, text, origin)),
+      session.live?.client.call.emit(name, text, toolCallId) ??
+        session.engine().then(({ call }) => call.emit(name, text, toolCallId)),
     );
   }
 }

@@ -1,7 +1,7 @@
 // What the tools and the /loop command both do and say about loops.
 import type { LoopRequest } from "../src/loops/request.ts";
 import type { CreatedLoop } from "../src/loops/scheduler.ts";
-import { oneLine } from "../src/output/clean.ts";
+import { oneLine } from "../src/output/text.ts";
 import { countdown, describeLoop, describeTime } from "../src/store/describe.ts";
 import type { LoopView } from "../src/store/state.ts";
 import type { Session } from "./session.ts";
@@ -51,4 +51,9 @@ export async function listLoops(session: Session): Promise<string> {
 export function describeInFull(loop: LoopView, room: number): string {
   const state = loop.state === undefined ? "" : `\n  State: ${oneLine(loop.state, room)}`;
   return `Loop #${loop.id}: ${oneLine(loop.prompt, room)}\n  ${describeLoop(loop, Date.now())}${state}`;
+}
+
+/** The loops on which `pause`, `resume` or any other verb would have an effect. */
+export function loopsFor(verb: string, loops: LoopView[]): LoopView[] {
+  return loops.filter(({ status }) => status !== { pause: "paused", resume: "active" }[verb]);
 }

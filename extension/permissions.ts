@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import { visible } from "../src/output/clean.ts";
+import { visible } from "../src/output/text.ts";
 
 const ONCE = "Allow once";
 const ALWAYS = "Allow always, in this session";

@@ -1,5 +1,6 @@
 import type { OpenMonitor } from "../src/engine/protocol.ts";
 import { EngineGone } from "../src/engine/wire.ts";
+import { monitorLabel } from "../src/store/describe.ts";
 import type { Clock } from "../src/time/clock.ts";
 import { MINUTE, SECOND } from "../src/time/duration.ts";
 import { type Digest, digestText } from "../src/wakes/digest.ts";
@@ -55,7 +56,7 @@ export class PrintRun {
     this.tellAt = undefined;
     const title = "This run is still waiting for these monitors";
     const paragraphs = [
-      ...awaited.map(({ id, name }) => `Monitor #${id} (${name})`),
+      ...awaited.map(monitorLabel),
       "End your turn to keep waiting, or use MonitorStop on any that will not finish.",
     ];
     return { id: `waiting-${this.clock.now()}`, text: digestText([{ title, paragraphs }]), titles: [title] };

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
 import type { HostStatus } from "../src/engine/protocol.ts";
-import { cleanText, oneLine } from "../src/output/clean.ts";
+import { cleanText, oneLine } from "../src/output/text.ts";
 import { plural } from "../src/store/describe.ts";
 import { WAKE_TYPE, type WakeDetails } from "./delivery.ts";
 import type { Kit } from "./kit.ts";

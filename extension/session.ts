@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { debug } from "../src/debug.ts";
 import type { Client } from "../src/engine/client.ts";
@@ -6,9 +5,10 @@ import { Host } from "../src/engine/host.ts";
 import type { HostStatus } from "../src/engine/protocol.ts";
 import { EngineGone } from "../src/engine/wire.ts";
 import { messageOf } from "../src/errors.ts";
-import { cleanText } from "../src/output/clean.ts";
+import { mayHaveLoops } from "../src/loops/peek.ts";
+import { cleanText } from "../src/output/text.ts";
 import { loopsPath } from "../src/paths.ts";
-import { allSessions, newSession, ownerOfLoops } from "../src/sessions/registry.ts";
+import { newSession, ownerOfLoops, ownSession } from "../src/sessions/registry.ts";
 import { sweepDeadSessions } from "../src/sessions/sweep.ts";
 import { DEFAULT_LOG_CAP, parseLogCap } from "../src/settings/log-cap.ts";
 import { plural } from "../src/store/describe.ts";
@@ -62,21 +62,18 @@ export class Session {
     return client && status && { client, status };
   }
 
-  /** False in print and JSON mode. */
+  /** False in print and JSON mode, and if the session could not be opened. */
   get isAttended(): boolean {
-    return this.ctx.mode === "tui" || this.ctx.mode === "rpc";
+    return this.opened?.host.record.isListed === true;
   }
 
   async open(ctx: ExtensionContext, isReload: boolean): Promise<void> {
     const id = ctx.sessionManager.getSessionId();
     const ledger = new Ledger(this.pi, ctx);
-    const earlier = isReload ? allSessions().find((each) => each.id === id && each.pid === process.pid) : undefined;
-    const about = {
-      id,
-      cwd: ctx.cwd,
-      isListed: ctx.mode === "tui" || ctx.mode === "rpc",
-      bundle: this.kit.install.bundle,
-    };
+    const earlier = isReload ? ownSession(id) : undefined;
+    const { bundle } = this.kit.install;
+    const bundles = [...(earlier?.bundles ?? []).filter((each) => each !== bundle), bundle];
+    const about = { id, cwd: ctx.cwd, isListed: ctx.mode === "tui" || ctx.mode === "rpc", bundles };
     try {
       const host = new Host(earlier ? { ...earlier, ...about } : newSession(about), {
         shell: () => shellOf(this.pi, ctx, this.kit),
@@ -88,10 +85,10 @@ export class Session {
       host.on("warning", (message) => this.notify(message, "warning"));
       host.on("event", (name, payload) => this.events.publish(name, payload));
       host.on("status", (status) => {
-        ledger.update(status);
+        this.delivery.courier.poke();
         this.events.listenFor(status.events);
         this.showStatus(status);
-        this.delivery.poke();
+        ledger.update(status);
       });
       await host.open(earlier !== undefined);
     } catch (error) {
@@ -132,9 +129,7 @@ export class Session {
 
   /** The engine, unless there is nothing for one to know of. */
   async engineIfNeeded(): Promise<Client | undefined> {
-    const path = loopsPath(this.host.record.id);
-    const hasLoops = (): boolean => existsSync(path) && !/"loops": \[\]\s*\}\s*$/.test(readFileSync(path, "utf8"));
-    return this.host.status || hasLoops() ? this.engine() : undefined;
+    return this.host.status || mayHaveLoops(loopsPath(this.host.record.id)) ? this.engine() : undefined;
   }
 
   async confirmLeaving(): Promise<{ cancel: boolean } | undefined> {

@@ -29,7 +29,12 @@ export async function bundleInto(places, root) {
       // Another process may have finished the same bundle first.
       if (!existsSync(place)) throw error;
     }
-    pruneBeside(place);
+    try {
+      pruneBeside(place);
+    } catch (error) {
+      // A session closed meanwhile. The next build prunes instead.
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ENOENT") throw error;
+    }
     return place;
   }
   throw new Error(
@@ -100,6 +105,7 @@ function withoutGoCollector(spawnEsbuild) {
  * @param {string} place
  */
 function pruneBeside(place) {
+  // As in src/sessions/registry.ts, which cannot be imported before it is bundled.
   const registry = join(homedir(), ".pi", "monitors", "sessions");
   const records = existsSync(registry) ? readdirSync(registry).filter((name) => name.endsWith(".json")) : [];
   const inUse = records.map((name) => readFileSync(join(registry, name), "utf8")).join();

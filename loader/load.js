@@ -20,10 +20,15 @@ export async function load(entry) {
   return { module: await import(pathToFileURL(join(bundle, `${entry}.mjs`)).href), install: { root, bundle } };
 }
 
-/** Change times, not modification times: npm gives every file that it unpacks the same one of those. */
+/**
+ * Change times, not modification times: npm gives every file that it unpacks the same one of those.
+ * Hidden files are editors' and file managers'.
+ */
 function sourceStamps() {
   const sources = ["loader", "src", "ui", "extension"].flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true }).map((name) => `${folder}/${name}`),
+    readdirSync(join(root, folder), { recursive: true })
+      .map((name) => `${folder}/${name}`)
+      .filter((name) => !name.includes("/.")),
   );
   return ["package.json", ...sources].map((name) => statSync(`${root}/${name}`).ctimeMs).join();
 }

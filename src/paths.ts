@@ -1,5 +1,6 @@
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 /** Where the package and its bundle are. */
 export interface Install {
@@ -18,4 +19,9 @@ export function loopsPath(sessionId: string): string {
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
+}
+
+/** An absolute path without links, as far as it exists. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }

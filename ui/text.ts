@@ -1,7 +1,7 @@
 // Widths in terminal cells, for text that has been cleaned and may hold colours.
 import sliceAnsi from "slice-ansi";
 import stringWidth from "string-width";
-import { STYLE_CODES } from "./theme.ts";
+import { STYLE_CODES, splitAtStyles } from "./theme.ts";
 
 /** Latin letters and the dashboard's own glyphs: one unit, one cell, and no need to look for clusters. */
 const NOT_SIMPLE =
@@ -44,7 +44,7 @@ export function wrap(line: string, width: number): string[] {
     rows.push(styles ? `${row}\x1b[0m` : row);
     [row, used] = [styles, 0];
   };
-  for (const [index, part] of line.split(/(\x1b\[[\d;:]*m)/).entries()) {
+  for (const [index, part] of splitAtStyles(line).entries()) {
     if (index % 2 === 1) {
       row += part;
       styles = /^\x1b\[0*m$/.test(part)

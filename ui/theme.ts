@@ -9,6 +9,11 @@ export interface Theme extends Record<Tone, Paint> {
 
 export const STYLE_CODES = /\x1b\[[\d;:]*m/g;
 
+/** Text at the even places, and style codes at the odd ones. */
+export function splitAtStyles(text: string): string[] {
+  return text.split(new RegExp(`(${STYLE_CODES.source})`));
+}
+
 const plain: Paint = (text) => text;
 const style =
   (on: string, off: string): Paint =>

@@ -1,6 +1,7 @@
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { messageOf } from "../../src/errors.ts";
 import { LIFECYCLE_EVENTS } from "../../src/loops/events.ts";
+import { loopsFor } from "../loop-texts.ts";
 import type { Session } from "../session.ts";
 import { unfinished } from "./completion.ts";
 
@@ -44,7 +45,7 @@ async function complete(session: Session, typed: string): Promise<AutocompleteIt
     }));
   } else if (verb && ["pause", "resume", "stop", "delete"].includes(verb)) {
     const loops = (await session.live?.client.call.snapshot())?.loops ?? [];
-    const fitting = loops.filter(({ status }) => status !== { pause: "paused", resume: "active" }[verb]);
+    const fitting = loopsFor(verb, loops);
     items = [...fitting, { id: "all", name: "Every loop" }].map(({ id, name }) => ({
       value: `${verb} ${id}`,
       label: id,

@@ -1,10 +1,8 @@
-import { chmodSync, lstatSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
 import { messageOf, quote } from "../../src/errors.ts";
 import { describeAll, describeHold } from "../../src/store/describe.ts";
 import type { Session } from "../session.ts";
 import { unfinished } from "./completion.ts";
+import { link } from "./link.ts";
 
 const VERBS: Record<string, { description: string; run(session: Session): Promise<string> | string }> = {
   list: { description: "Show monitors and loops as text", run: list },
@@ -55,19 +53,4 @@ async function list(session: Session): Promise<string> {
 async function mute(session: Session, muted: boolean): Promise<string> {
   await (await (muted ? session.engine() : session.engineIfNeeded()))?.call.mute(muted);
   return muted ? "Wakes are held until /monitors unmute." : "Wakes are delivered again.";
-}
-
-function link(root: string): string {
-  const folder = join(homedir(), ".local", "bin");
-  const [path, target] = [join(folder, "pi-monitors"), join(root, "bin", "pi-monitors.js")];
-  const existing = lstatSync(path, { throwIfNoEntry: false });
-  if (existing && !(existing.isSymbolicLink() && readlinkSync(path).endsWith("/bin/pi-monitors.js"))) {
-    throw new Error(`${path} exists, and is not a link to pi-monitors. Move it away, then try again.`);
-  }
-  if ((statSync(target).mode & 0o111) === 0) chmodSync(target, 0o755);
-  mkdirSync(folder, { recursive: true });
-  rmSync(path, { force: true });
-  symlinkSync(target, path);
-  const isOnPath = process.env.PATH?.split(delimiter).includes(folder);
-  return `Linked ${path}.${isOnPath ? "" : ` Add ${folder} to your PATH to use it.`}`;
 }

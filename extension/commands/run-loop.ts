@@ -1,8 +1,8 @@
 import { type LoopVerb, parseLoopCommand } from "../../src/loops/parse-command.ts";
 import type { LoopRequest } from "../../src/loops/request.ts";
-import { oneLine } from "../../src/output/clean.ts";
+import { oneLine } from "../../src/output/text.ts";
 import type { LoopView } from "../../src/store/state.ts";
-import { currentLoops, describeCreated, describeInFull, listLoops, withPromptFile } from "../loop-texts.ts";
+import { currentLoops, describeCreated, describeInFull, listLoops, loopsFor, withPromptFile } from "../loop-texts.ts";
 import type { Session } from "../session.ts";
 
 const HELP = `/loop 5m check the deploy          every five minutes (or: check the deploy every 5m)
@@ -33,7 +33,7 @@ async function manage(session: Session, verb: LoopVerb, given: string[] | "all" 
     ? given.find((id) => !loops.some((loop) => loop.id === String(Number(id))))
     : undefined;
   if (unknown) throw new Error(`There is no loop #${unknown}, so nothing was changed. /loop list shows the loops.`);
-  const candidates = loops.filter(({ status }) => status !== { pause: "paused", resume: "active", delete: "" }[verb]);
+  const candidates = loopsFor(verb, loops);
   let ids = Array.isArray(given) ? [...new Set(given)] : candidates.map(({ id }) => id);
   if (ids.length === 0) return session.notify(`There is no loop to ${verb}.`);
   if (given === undefined && ids.length > 1) {

@@ -1,7 +1,7 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { checkSizes, parseId } from "../../src/limits.ts";
 import type { MonitorRequest } from "../../src/monitors/spec.ts";
-import { describeLog, describePhase, describeProgress } from "../../src/store/describe.ts";
+import { describeLog, describePhase, describeProgress, monitorLabel } from "../../src/store/describe.ts";
 import type { Session } from "../session.ts";
 import { type Answer, type Call, defineTool, fields, label, READS, REMOVES, RUNS_COMMANDS, UPDATES } from "./define.ts";
 
@@ -71,7 +71,7 @@ export function monitorTools(session: Session): ToolDefinition[] {
       async run({ monitorId, ...request }, { id, signal }) {
         const client = await session.engine();
         // A read-only run cannot act on a prompt, and the model may never see the result of a call nested in another.
-        const peek = session.guard.isEngaged || /\/\d+$/.test(id);
+        const peek = session.guard.isEngaged || isNested(id);
         return {
           text: [
             await client.cancellable(signal, (ticket) =>
@@ -120,6 +120,11 @@ export function monitorTools(session: Session): ToolDefinition[] {
   ];
 }
 
+/** Pi documents the id of a call that another tool makes as `<parent id>/<n>`. */
+function isNested(toolCallId: string): boolean {
+  return /\/\d+$/.test(toolCallId);
+}
+
 async function start(session: Session, request: MonitorRequest, { id, signal, ctx }: Call): Promise<Answer> {
   const client = await session.engineForCommands();
   // First, so that the user is not asked about a command that would be refused anyway.
@@ -130,6 +135,9 @@ async function start(session: Session, request: MonitorRequest, { id, signal, ct
     await client.call.stopMonitor(monitor.id, "agent");
     throw new Error("The call was aborted, so its command has been stopped.");
   }
+  const details = { monitorId: monitor.id };
+  if (monitor.phase.status === "error")
+    return { text: [`${monitorLabel(monitor)}: ${describePhase(monitor, 0)}`], details };
   return {
     text: [
       `Monitor #${monitor.id} started: ${monitor.name}`,
@@ -139,6 +147,6 @@ async function start(session: Session, request: MonitorRequest, { id, signal, ct
       twinId && `Monitor #${twinId} is identical and still running. Stop one, unless you need both.`,
       describeLog(monitor.log),
     ],
-    details: { monitorId: monitor.id },
+    details,
   };
 }

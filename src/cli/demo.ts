@@ -63,7 +63,12 @@ const LOOPS: LoopRequest[] = [
 
 /** Runs a real engine over sample commands for as long as `use` does. In place of an agent, wakes are only counted. */
 export async function withDemoSession(install: Install, use: (record: SessionRecord) => Promise<void>): Promise<void> {
-  const record = newSession({ id: `demo-${process.pid}`, cwd: process.cwd(), isListed: false, bundle: install.bundle });
+  const record = newSession({
+    id: `demo-${process.pid}`,
+    cwd: process.cwd(),
+    isListed: false,
+    bundles: [install.bundle],
+  });
   const host = new Host(record, {
     shell: () => ({
       path: "/bin/sh",

@@ -1,5 +1,5 @@
 import type { Client } from "../engine/client.ts";
-import { oneLine } from "../output/clean.ts";
+import { oneLine } from "../output/text.ts";
 import { liveSessions } from "../sessions/registry.ts";
 import {
   describeHold,

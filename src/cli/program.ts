@@ -5,7 +5,7 @@ import type { Client } from "../engine/client.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import { parseId } from "../limits.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
-import { cleanText } from "../output/clean.ts";
+import { cleanText } from "../output/text.ts";
 import type { Install } from "../paths.ts";
 import { connectTo, findSession, type Wish } from "../sessions/find.ts";
 import { printList, printSessions } from "./list.ts";

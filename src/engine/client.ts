@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
+import { debug } from "../debug.ts";
 import type { EngineCalls, EngineMessages, Remote } from "./protocol.ts";
 import { EngineGone, wire } from "./wire.ts";
 
@@ -18,7 +19,12 @@ export class Client {
     private readonly socket: Socket,
     messages: Partial<EngineMessages>,
   ) {
-    const rpc = wire<EngineCalls>(socket, messages, { role: "client" });
+    // No one awaits a message, so birpc would drop what its handler throws.
+    const logged = Object.entries<(...args: never[]) => void>(messages).map(([name, handle]) => [
+      name,
+      (...args: never[]) => (async () => handle(...args))().catch((error) => debug(`handling ${name}`, error)),
+    ]);
+    const rpc = wire<EngineCalls>(socket, Object.fromEntries(logged), { role: "client" });
     const send = (name: keyof EngineCalls, args: unknown[]): Promise<unknown> =>
       socket.writable ? rpc.$callRaw({ method: name, args }) : Promise.reject(new EngineGone());
     this.call = new Proxy({} as Remote<EngineCalls>, {

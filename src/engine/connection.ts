@@ -71,12 +71,15 @@ export function serve(socket: Socket, { engine, host, viewers, shutdown }: Serve
     createLoop: (request) => engine.loops.create(request),
     updateLoop: (id, update) => engine.loops.update(id, update),
     manageLoop: (id, action, by) => engine.loops.manage(id, action, by),
-    emit(event, payload, origin) {
+    emit(event, payload, toolCallId) {
       checkSizes({ event, payload });
-      return engine.loops.emit(event.trim(), payload, origin);
+      return engine.loops.emit(event.trim(), payload, { toolCallId });
     },
 
-    attach: () => host.attach(client, viewer.isStuck),
+    attach() {
+      host.attach(client, viewer.isStuck);
+      return process.pid;
+    },
     setShell(shell) {
       engine.session.shell = shell;
     },

@@ -6,6 +6,7 @@ import { LogFolder } from "../output/log-folder.ts";
 import { Launcher } from "../process/command.ts";
 import { ownerOfLoops } from "../sessions/registry.ts";
 import { Bus } from "../store/bus.ts";
+import { monitorLabel } from "../store/describe.ts";
 import type { Snapshot } from "../store/state.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
@@ -41,7 +42,7 @@ export class Engine implements Services {
     this.inbox.mute(boot.muted);
     if (this.lost.length > 0) this.inbox.post(this.lossReport(), "free");
     this.bus.on("event", (name, payload) => {
-      if (this.openLoops?.events.length) this.openLoops.emit(name, JSON.stringify(payload), `loop ${payload.loopId}`);
+      if (this.openLoops?.events.length) this.openLoops.emit(name, JSON.stringify(payload), { loopId: payload.loopId });
     });
   }
 
@@ -130,7 +131,7 @@ export class Engine implements Services {
       draft: () => ({
         title: "The pi-monitors engine was killed, and these monitors were lost",
         paragraphs: [
-          ...this.lost.map(({ id, name }) => `Monitor #${id} (${name})`),
+          ...this.lost.map(monitorLabel),
           "Their commands have been stopped, and no wake will come from them. Start again those that are still needed.",
         ],
         delivered: () => {

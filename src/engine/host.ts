@@ -6,14 +6,18 @@ import { debug } from "../debug.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import type { Shell } from "../process/command.ts";
 import { reapGroups } from "../process/groups.ts";
+import { send } from "../process/terminate.ts";
 import { answerDoorbell } from "../sessions/doorbell.ts";
-import { publishSession, removeSession, restoreFolder, type SessionRecord } from "../sessions/registry.ts";
-import { MINUTE } from "../time/duration.ts";
+import { restoreFolder } from "../sessions/folder.ts";
+import { publishSession, removeSession, type SessionRecord } from "../sessions/registry.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
 import { Client } from "./client.ts";
 import { launchEngine } from "./launch.ts";
 import type { Boot, HostStatus } from "./protocol.ts";
 
 const MOST_DEATHS_A_MINUTE = 5;
+/** Longer than it takes to kill the most stubborn command. */
+const SHUTDOWN_MS = 12 * SECOND;
 
 export interface HostSettings extends Pick<Boot, "loopsPath" | "maxLogBytes" | "lastIds"> {
   shell(): Shell;
@@ -31,6 +35,7 @@ export class Host extends EventEmitter<{
   client: Client | undefined;
   private connecting: Promise<Client> | undefined;
   private doorbell: Server | undefined;
+  private enginePid: number | undefined;
   private deaths: number[] = [];
   private isClosed = false;
 
@@ -77,7 +82,9 @@ export class Host extends EventEmitter<{
   /** Resolves once the commands, the logs and the session's record are gone. */
   async close(): Promise<void> {
     const client = await this.letGo();
+    const deadline = client && setTimeout(() => this.enginePid && send(this.enginePid, "SIGKILL"), SHUTDOWN_MS);
     await client?.call.shutdown().catch((error) => debug("the engine died while it closed", error));
+    clearTimeout(deadline);
     client?.close();
     await reapGroups(this.record.folder);
     removeSession(this.record);
@@ -94,7 +101,7 @@ export class Host extends EventEmitter<{
   private async start(): Promise<Client> {
     const { record, settings, status } = this;
     const { shell, ...rest } = settings;
-    restoreFolder(record);
+    restoreFolder(record.folder);
     await reapGroups(record.folder);
     for (const name of readdirSync(record.folder))
       if (name !== "bell") rmSync(join(record.folder, name), { force: true });
@@ -113,13 +120,17 @@ export class Host extends EventEmitter<{
     const client: Client = await Client.connect(this.record.folder, {
       status: (status) => {
         [this.status, this.client] = [status, client];
-        this.emit("status", status);
+        try {
+          this.emit("status", status);
+        } catch (error) {
+          this.emit("warning", `pi-monitors could not act on a change: ${messageOf(error)}`);
+        }
       },
       event: (name, payload) => void this.emit("event", name, payload),
       warning: (message) => void this.emit("warning", message),
     });
     void client.closed.then(() => (this.client === client ? this.replaceEngine() : undefined));
-    await client.call.attach();
+    this.enginePid = await client.call.attach();
     return client;
   }
 

@@ -1,9 +1,10 @@
 // The engine's process: one for each Pi session that needs one.
 import { once } from "node:events";
-import { rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { existsSync } from "node:fs";
+import { createServer, type Server as Listener } from "node:net";
 import { createInterface } from "node:readline";
 import { debug } from "../debug.ts";
+import { restoreFolder, touchFolder } from "../sessions/folder.ts";
 import { removeSession } from "../sessions/registry.ts";
 import { sleepAwareClock } from "../time/clock.ts";
 import { engineSocket } from "./client.ts";
@@ -15,17 +16,18 @@ import { ViewerFeed } from "./viewer-feed.ts";
 
 /** Time for the last answers to leave. */
 const FAREWELL_MS = 20;
+const FOLDER_CHECK_MS = 15_000;
 
 const input = createInterface(process.stdin);
 const inputEnded = once(input, "close");
 const boot: Boot = JSON.parse((await once(input, "line"))[0]);
 const engine = new Engine(boot, sleepAwareClock());
-const listener = createServer((socket) => serve(socket, server));
+let listener: Listener | undefined;
 let closing: Promise<void> | undefined;
 
 function shutdown(): Promise<void> {
   closing ??= (async () => {
-    listener.close();
+    listener?.close();
     await engine.close();
     removeSession(boot.record);
     setTimeout(() => process.exit(), FAREWELL_MS);
@@ -40,11 +42,20 @@ void inputEnded.then(shutdown);
 process.on("uncaughtExceptionMonitor", (error) => debug("the engine crashed", error));
 for (const stream of [process.stdout, process.stderr]) stream.on("error", (error) => debug("Pi is gone", error));
 
-await engine.start();
-if (!closing) {
-  rmSync(engineSocket(boot.record.folder), { force: true });
-  await once(listener.listen(engineSocket(boot.record.folder)), "listening");
+/** Also after a cleaner of temporary files has removed the socket. */
+async function listen(): Promise<void> {
+  const { folder } = boot.record;
+  if (closing) return;
+  restoreFolder(folder);
+  if (existsSync(engineSocket(folder))) return touchFolder(folder);
+  listener?.close();
+  listener = createServer((socket) => serve(socket, server));
+  await once(listener.listen(engineSocket(folder)), "listening");
   listener.on("error", (error) => debug("a client could not connect", error));
-  debug("the engine is ready for session", boot.record.id);
-  process.stdout.write("ready\n");
 }
+
+await engine.start();
+await listen();
+setInterval(() => listen().catch((error) => debug("the folder could not be kept", error)), FOLDER_CHECK_MS);
+debug("the engine is ready for session", boot.record.id);
+process.stdout.write("ready\n");

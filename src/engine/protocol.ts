@@ -11,6 +11,9 @@ import type { Digest } from "../wakes/digest.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
 
+/** Goes up with any change here that an older engine or client would misread. */
+export const PROTOCOL = 1;
+
 /** A call that takes a `ticket` can be ended early by `cancel`, or by closing the connection. */
 export interface EngineCalls {
   snapshot(): Snapshot;
@@ -40,10 +43,10 @@ export interface EngineCalls {
   updateLoop(id: string, update: LoopUpdate): LoopView;
   manageLoop(id: string, action: LoopAction, by: "agent" | "user"): LoopView;
   /** Returns how many loops it fired. */
-  emit(event: string, payload: string, origin?: string): number;
+  emit(event: string, payload: string, toolCallId?: string): number;
 
-  /** Makes this client the host: the one that gets `status`, delivers wakes and ends the engine. */
-  attach(): void;
+  /** Makes this client the host: the one that gets `status`, delivers wakes and ends the engine. Returns its pid. */
+  attach(): number;
   setShell(shell: Shell): void;
   take(occasion: Occasion): Digest | undefined;
   confirm(digestId: string): void;

@@ -1,5 +1,5 @@
 import { debug } from "../debug.ts";
-import { cut } from "../output/clean.ts";
+import { cut } from "../output/text.ts";
 import { sampleUsage } from "../process/usage.ts";
 import type { Snapshot, Usage } from "../store/state.ts";
 import { Alarm } from "../time/alarm.ts";

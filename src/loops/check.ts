@@ -3,8 +3,10 @@ import type { Services } from "../engine/services.ts";
 import { clean } from "../output/clean.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
 import { describeExit } from "../store/describe.ts";
+import { Alarm } from "../time/alarm.ts";
 import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
+import { Gap } from "../wakes/pacer.ts";
 
 export interface CheckResult {
   /** How it ended, in words. */
@@ -14,8 +16,55 @@ export interface CheckResult {
   hash: string;
 }
 
+/** Runs one loop's check: never two at once, and less and less often for events that change nothing. */
+export class Checker {
+  private running: AbortController | undefined;
+  /** The payload of the latest event that no run has looked into. */
+  private unchecked: string | undefined;
+  /** A check can cause its own event, by writing a file for instance, and would then never rest. */
+  private readonly gap = new Gap();
+  private readonly next: Alarm;
+
+  /** `report` returns whether the result is news. */
+  constructor(
+    private readonly command: string,
+    private readonly services: Services,
+    private readonly report: (result: CheckResult, payload: string | undefined) => boolean,
+  ) {
+    this.next = new Alarm(services.clock, () => this.tick());
+  }
+
+  /** A tick during a run is skipped, as the next one will look again. */
+  tick(): void {
+    if (!this.running) void this.run();
+  }
+
+  event(payload: string): void {
+    this.unchecked = payload;
+    this.gap.produced(this.services.clock.awake());
+    if (!this.running) this.next.setAt(this.gap.endsAt);
+  }
+
+  stop(): void {
+    this.unchecked = undefined;
+    this.next.clear();
+    this.running?.abort();
+  }
+
+  private async run(): Promise<void> {
+    const [running, payload] = [new AbortController(), this.unchecked];
+    [this.running, this.unchecked] = [running, undefined];
+    this.next.clear();
+    const result = await runCheck(this.command, this.services, running.signal);
+    this.running = undefined;
+    if (!running.signal.aborted && this.report(result, payload)) this.gap.reset();
+    else if (payload !== undefined) this.gap.widen(this.services.clock.awake());
+    if (this.unchecked !== undefined) this.next.setAt(this.gap.endsAt);
+  }
+}
+
 /** Runs a loop's check for a minute at most. Aborting stops it. */
-export async function runCheck(command: string, services: Services, signal: AbortSignal): Promise<CheckResult> {
+async function runCheck(command: string, services: Services, signal: AbortSignal): Promise<CheckResult> {
   const { launcher, session, clock } = services;
   // The streams are kept apart, since the order in which they arrive is chance and must not look like a change.
   const streams = { stdout: new Capture(), stderr: new Capture() };

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Services } from "../engine/services.ts";
 import { hasCode, messageOf } from "../errors.ts";
-import { expandHome } from "../paths.ts";
+import { expandHome, realPath } from "../paths.ts";
 import { plural } from "../store/describe.ts";
 import { Alarm } from "../time/alarm.ts";
 import { type Interest, TreeWatch } from "./tree-watch.ts";
@@ -48,6 +48,7 @@ export class FileTriggers {
   private open(glob: string): { close(): void; ready: Promise<void>; isWanted: boolean } {
     const { clock, session } = this.services;
     const { root, interest } = planFor(glob, session.cwd);
+    const cwd = realPath(session.cwd);
     let burstStart: number | undefined;
     const close = (): void => {
       tree.close();
@@ -59,7 +60,7 @@ export class FileTriggers {
       this.events.failed(glob, reasonOf(glob, error));
     };
     const report = async (): Promise<void> => {
-      const changes = [...(await tree.collect())].map(([path, change]) => `${change} ${shorten(path, session.cwd)}`);
+      const changes = [...(await tree.collect())].map(([path, change]) => `${change} ${shorten(path, cwd)}`);
       const count = changes.length > 1 ? [`${plural(changes.length, "file")}:`] : [];
       if (changes.length > 0) this.events.changed(glob, [...count, ...changes].join("\n"));
     };
@@ -82,14 +83,14 @@ export class FileTriggers {
 /** Where to watch for a glob, and what matters there. */
 function planFor(glob: string, cwd: string): { root: string; interest: Interest } {
   const scan = picomatch.scan(expandHome(glob), { unescape: true });
-  const base = resolve(cwd, scan.base);
+  const base = realPath(resolve(cwd, scan.base));
   const isBelow = (path: string, folder: string): boolean =>
     path === folder || path.startsWith(folder.replace(/\/?$/, "/"));
   // A plain path means that file, or all that is in that folder.
   const fits = picomatch(scan.glob || "**", { dot: !scan.isGlob });
   const depth = !scan.isGlob || /\*\*|\(/.test(scan.glob) ? Number.POSITIVE_INFINITY : scan.glob.split("/").length;
   // From above the base, which may not exist yet, or be removed and made again.
-  let root = base === cwd && scan.isGlob ? base : dirname(base);
+  let root = base === realPath(cwd) && scan.isGlob ? base : dirname(base);
   while (!existsSync(root)) root = dirname(root);
   const interest: Interest = {
     folder: (path) =>

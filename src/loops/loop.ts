@@ -1,9 +1,9 @@
 import type { Services } from "../engine/services.ts";
-import { oneLine } from "../output/clean.ts";
+import { oneLine } from "../output/text.ts";
 import type { LoopView } from "../store/state.ts";
 import type { Draft, WakeSource } from "../wakes/digest.ts";
 import type { Pace } from "../wakes/pacer.ts";
-import { runCheck } from "./check.ts";
+import { Checker, type CheckResult } from "./check.ts";
 import { isLifecycleEvent } from "./events.ts";
 import type { Pending, SavedLoop } from "./saved-loop.ts";
 import { eventOf, firstTick, scheduleOf, ticksUpTo, triggerInWords, triggerText } from "./trigger.ts";
@@ -24,7 +24,7 @@ export class Loop implements WakeSource {
   origin: string | undefined;
   /** A dynamic loop's wake has been delivered, and the model has yet to answer it with `LoopUpdate`. */
   private awaits: "update" | "reminder" | "update after reminder" | undefined;
-  private checking: { abort: AbortController; isOutdated?: boolean } | undefined;
+  private readonly checker: Checker | undefined;
   private isClosed = false;
   private readonly words: Pick<LoopView, "trigger" | "schedule">;
 
@@ -33,6 +33,9 @@ export class Loop implements WakeSource {
     private readonly owner: Owner,
     private readonly services: Services,
   ) {
+    this.checker = saved.check
+      ? new Checker(saved.check, services, (result, payload) => this.checked(result, payload))
+      : undefined;
     this.words = { trigger: triggerText(saved.trigger), schedule: triggerInWords(saved.trigger) };
   }
 
@@ -74,7 +77,7 @@ export class Loop implements WakeSource {
       const schedule = scheduleOf(saved.trigger);
       const { ticks, next } = schedule ? ticksUpTo(schedule, saved.nextFireAt, upTo) : { ticks: 1, next: undefined };
       saved.nextFireAt = saved.recurring ? next : undefined;
-      if (!this.isDebounced(now)) this.trigger({ ticks }, "free");
+      if (!this.isDebounced(now)) this.trigger({ ticks });
     }
     if (saved.expiresAt !== undefined && saved.expiresAt <= now && !saved.pending?.expired) this.expire();
   }
@@ -93,14 +96,14 @@ export class Loop implements WakeSource {
   /** Returns whether the event counts. */
   hear(payload: string): boolean {
     if (!this.isActive || this.isDebounced(this.services.clock.now())) return false;
-    this.trigger({ payload }, "paced");
+    this.trigger({ payload });
     return true;
   }
 
   fireNow(): void {
     this.saved.lastCheck = undefined;
     if (this.isDynamic) this.saved.nextFireAt = undefined;
-    this.trigger({ ticks: 1 }, "free");
+    this.trigger({ ticks: 1 });
   }
 
   /** A dynamic loop goes on at `at`, or as soon as the agent is idle. */
@@ -126,14 +129,14 @@ export class Loop implements WakeSource {
     if (this.saved.pending?.checked) this.saved.lastCheck = undefined;
     this.saved.pending = undefined;
     this.awaits = undefined;
-    this.checking?.abort.abort();
+    this.checker?.stop();
     this.services.inbox.drop(this);
   }
 
   /** It will do nothing more in this process. */
   close(): void {
     this.isClosed = true;
-    this.checking?.abort.abort();
+    this.checker?.stop();
   }
 
   draft(): Draft | undefined {
@@ -186,24 +189,17 @@ export class Loop implements WakeSource {
     return false;
   }
 
-  private trigger(cause: { ticks?: number; payload?: string }, pace: Pace): void {
-    if (this.saved.check === undefined) this.note(cause, pace);
-    else if (!this.checking) void this.check(this.saved.check, cause.payload, pace);
-    // The next tick will look again, but no one knows when the next event comes.
-    else this.checking.isOutdated ||= cause.payload !== undefined;
+  private trigger({ ticks, payload }: { ticks?: number; payload?: string }): void {
+    if (!this.checker) this.note({ ticks, payload }, payload === undefined ? "free" : "paced");
+    else if (payload === undefined) this.checker.tick();
+    else this.checker.event(payload);
   }
 
-  private async check(command: string, payload: string | undefined, pace: Pace): Promise<void> {
-    const checking: typeof this.checking = { abort: new AbortController() };
-    this.checking = checking;
-    const { hash, ...checked } = await runCheck(command, this.services, checking.abort.signal);
-    this.checking = undefined;
-    if (checking.abort.signal.aborted) return;
-    if (hash !== this.saved.lastCheck) {
-      this.saved.lastCheck = hash;
-      this.note({ payload, checked }, pace);
-    }
-    if (checking.isOutdated) await this.check(command, "", "paced");
+  private checked({ hash, ...checked }: CheckResult, payload: string | undefined): boolean {
+    if (hash === this.saved.lastCheck) return false;
+    this.saved.lastCheck = hash;
+    this.note({ payload, checked }, payload === undefined ? "free" : "paced");
+    return true;
   }
 
   private note(news: { ticks?: number; payload?: string } & Pick<Pending, "checked" | "expired">, pace: Pace): void {
@@ -228,7 +224,7 @@ export class Loop implements WakeSource {
     this.services.bus.emit("event", "loops:expired", { loopId: this.saved.id });
     this.saved.nextFireAt = undefined;
     this.awaits = undefined;
-    this.checking?.abort.abort();
+    this.checker?.stop();
     if (this.saved.status === "active") this.note({ expired: true }, "free");
     else {
       this.services.bus.emit("warning", `${this.label} was paused, and has now expired after seven days.`);

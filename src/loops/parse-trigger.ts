@@ -39,12 +39,12 @@ function read(text: string, now: number, isEvent: boolean): Trigger {
   const { a, b, c, d } = HYBRID.exec(text)?.groups ?? {};
   const [schedule, event] = [a ?? d, b ?? c];
   if (schedule && event) {
-    return {
-      kind: "hybrid",
-      schedule: parseSchedule(schedule, now),
-      event: parseEvent(event),
-      debounceMs: DEFAULT_DEBOUNCE_MS,
-    };
+    const ticks = parseSchedule(schedule, now);
+    if (ticks.kind === "once")
+      throw new Error(
+        `trigger ${quote(text)} needs an interval or cron beside its event. For one time, make a loop of its own.`,
+      );
+    return { kind: "hybrid", schedule: ticks, event: parseEvent(event), debounceMs: DEFAULT_DEBOUNCE_MS };
   }
   const isNamedEvent = isEvent && /^\w+:[a-z]\S*$/i.test(text);
   if (!isNamedEvent && (STARTS_LIKE_TIME.test(text) || TIME_WORD.test(text)))

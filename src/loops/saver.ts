@@ -5,11 +5,14 @@ import { SECOND } from "../time/duration.ts";
 
 /** Long enough for a wake to leave first, and for a burst of changes to be saved as one. */
 const GATHER_MS = 40;
+/** The engine reads no output while it saves, so a stream of events must not keep it saving. */
+const SPACING_MS = SECOND / 2;
 const RETRY_MS = 5 * SECOND;
 
 /** Keeps the loops file up to date. If the disk fails, the loops carry on in memory, and saving is tried again. */
 export class Saver {
   problem: string | undefined;
+  private savedAt = Number.NEGATIVE_INFINITY;
   private readonly alarm: Alarm;
 
   constructor(
@@ -20,13 +23,14 @@ export class Saver {
   }
 
   soon(): void {
-    if (!this.alarm.isSet) this.alarm.setIn(GATHER_MS);
+    if (!this.alarm.isSet)
+      this.alarm.setAt(Math.max(this.services.clock.awake() + GATHER_MS, this.savedAt + SPACING_MS));
   }
 
   /** Throws, for a change that the caller can still take back. */
   now(): void {
     this.write();
-    this.problem = undefined;
+    [this.problem, this.savedAt] = [undefined, this.services.clock.awake()];
     this.alarm.clear();
   }
 

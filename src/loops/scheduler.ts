@@ -1,7 +1,7 @@
 import type { Services } from "../engine/services.ts";
 import { messageOf, quote } from "../errors.ts";
 import { checkSizes, MAX_LOOPS, parseId } from "../limits.ts";
-import { cleanText } from "../output/clean.ts";
+import { cleanText } from "../output/text.ts";
 import { describeTime } from "../store/describe.ts";
 import type { LoopView } from "../store/state.ts";
 import { Alarm } from "../time/alarm.ts";
@@ -90,6 +90,8 @@ export class Scheduler implements Owner {
 
   async create(request: LoopRequest): Promise<CreatedLoop> {
     const glob = globOf(eventOf(this.check(request).trigger));
+    // A jump of the clock that is past must not be applied to the new loop.
+    this.advance();
     if (glob !== undefined) await this.files.prepare(glob);
     const saved = this.check(request);
     const identity = ({ trigger, prompt, check }: SavedLoop): string => JSON.stringify([trigger, prompt.trim(), check]);
@@ -145,12 +147,12 @@ export class Scheduler implements Owner {
     return loop.view();
   }
 
-  /** Fires the loops that wait for this event, and returns how many. `origin` is the tool call or the loop behind it. */
-  emit(name: string, payload: string, origin?: string): number {
-    const isHeard = ({ saved, origin: maker }: Loop): boolean => {
+  /** Fires the loops that wait for this event, and returns how many. No loop hears what it has caused itself. */
+  emit(name: string, payload: string, cause: { toolCallId?: string; loopId?: unknown } = {}): number {
+    const isHeard = ({ saved, origin }: Loop): boolean => {
       const event = eventOf(saved.trigger);
       const isSame = globOf(name) === undefined ? event?.toLowerCase() === name.toLowerCase() : event === name;
-      return isSame && (origin === undefined || (origin !== maker && origin !== `loop ${saved.id}`));
+      return isSame && saved.id !== cause.loopId && (origin === undefined || origin !== cause.toolCallId);
     };
     const listeners = this.all.filter(isHeard);
     const bounded = listeners.length > 0 ? Excerpt.of(cleanText(payload)).render() : "";

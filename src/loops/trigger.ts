@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import cronstrue from "cronstrue";
-import { oneLine } from "../output/clean.ts";
+import { oneLine } from "../output/text.ts";
 import { describeTime } from "../store/describe.ts";
 import { exactDuration } from "../time/duration.ts";
 import type { Schedule, Trigger } from "./saved-loop.ts";

@@ -1,5 +1,12 @@
-import { cutBytes } from "../output/clean.ts";
-import { describeEnding, describeLog, describeOutcome, describePhase, plural } from "../store/describe.ts";
+import { cutBytes } from "../output/text.ts";
+import {
+  describeEnding,
+  describeLog,
+  describeOutcome,
+  describePhase,
+  monitorLabel,
+  plural,
+} from "../store/describe.ts";
 import type { Ending, MonitorView, Outcome } from "../store/state.ts";
 import type { Draft, Paragraph, WakeSource } from "../wakes/digest.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
@@ -38,7 +45,7 @@ export class Mailbox implements WakeSource {
   ) {}
 
   get label(): string {
-    return `Monitor #${this.monitor.id} (${this.monitor.spec.name})`;
+    return monitorLabel({ id: this.monitor.id, name: this.monitor.spec.name });
   }
 
   get urgent(): boolean {

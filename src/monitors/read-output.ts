@@ -1,8 +1,8 @@
 import { checkSizes } from "../limits.ts";
-import { cut, cutBytes } from "../output/clean.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
 import { tailOf } from "../output/tail.ts";
+import { cut, cutBytes } from "../output/text.ts";
 import { describeBytes, describeLog, plural } from "../store/describe.ts";
 import type { Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";

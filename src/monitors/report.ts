@@ -1,6 +1,13 @@
 // Monitors as the model reads about them.
-import { cut, oneLine } from "../output/clean.ts";
-import { describeLog, describeOutcome, describePhase, describeProgress, plural } from "../store/describe.ts";
+import { cut, oneLine } from "../output/text.ts";
+import {
+  describeLog,
+  describeOutcome,
+  describePhase,
+  describeProgress,
+  monitorLabel,
+  plural,
+} from "../store/describe.ts";
 import type { MonitorView } from "../store/state.ts";
 import { roughDuration } from "../time/duration.ts";
 import { type Paragraph, textOf } from "../wakes/digest.ts";
@@ -27,7 +34,7 @@ export function reportList(monitors: Monitor[], now: number): string {
 
 /** The status, and what the command claims about itself. */
 export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
-  const { id, name, phase, progress, outcome, restarts, lastOutputAt } = monitor;
+  const { phase, progress, outcome, restarts, lastOutputAt } = monitor;
   const facts = [
     describePhase(monitor, now),
     lastOutputAt === undefined ? "no output" : `last output ${roughDuration(now - lastOutputAt)} ago`,
@@ -38,7 +45,7 @@ export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
     ...(outcome ? [`Reported outcome (unverified): ${describeOutcome(outcome)}`] : []),
   ];
   return [
-    `Monitor #${id} (${name}): ${facts.join("; ")}`,
+    `${monitorLabel(monitor)}: ${facts.join("; ")}`,
     ...(phase.status === "running" ? [] : adviceOn(phase)),
     ...(claims.length > 0 ? [{ output: claims.join("\n") }] : []),
   ];

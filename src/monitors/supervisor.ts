@@ -63,6 +63,7 @@ export class Supervisor {
     if (!this.pruning.isSet) this.pruning.setIn(PRUNE_EVERY_MS);
     await monitor.begin(starter, outcome);
     if (signal?.aborted || this.isClosed) await monitor.stop("agent");
+    if (spec.kind === "command" && monitor.run?.pid === undefined) await monitor.ended;
     return { monitor: monitor.view(), twinId: twin?.id };
   }
 
@@ -91,8 +92,10 @@ export class Supervisor {
     if (this.restarting.has(monitor)) return;
     this.restarting.add(monitor);
     try {
+      // First, so that a restart which is refused leaves the monitor as it was.
+      const { starter, outcome } = await this.prepare(monitor.spec, monitor);
       if (monitor.isRunning) await monitor.stop("user", true);
-      const { starter, outcome } = await this.prepare(monitor.spec);
+      if (this.isClosed) return;
       monitor.mailbox.clear();
       this.dismissed.delete(monitor);
       await monitor.begin(starter, outcome);
@@ -147,19 +150,19 @@ export class Supervisor {
     return Number(id) >= 1 && Number(id) <= this.lastId;
   }
 
-  private checkRoom(): void {
+  private checkRoom(replaced?: Monitor): void {
     if (this.isClosed) throw new Error("The session is closing, so nothing was started.");
-    if (this.all.filter(({ isRunning }) => isRunning).length < MAX_RUNNING_MONITORS) return;
+    if (this.all.filter((each) => each.isRunning && each !== replaced).length < MAX_RUNNING_MONITORS) return;
     throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
   }
 
   /** A Herdr pane is subscribed to before its monitor exists, so that a bad one is refused and leaves no trace. */
-  private async prepare(spec: MonitorSpec): Promise<{ starter: Starter; outcome?: Outcome }> {
+  private async prepare(spec: MonitorSpec, replaced?: Monitor): Promise<{ starter: Starter; outcome?: Outcome }> {
     const { launcher, session } = this.services;
     const shell = { ...session.shell, env: { ...session.shell.env, ...spec.env } };
     const pane = spec.kind === "herdr" ? await subscribeToPane(spec.target, shell.env) : undefined;
     try {
-      this.checkRoom();
+      this.checkRoom(replaced);
     } catch (error) {
       pane?.stop();
       throw error;

@@ -1,5 +1,7 @@
 import { close, closeSync, fstatSync, openSync, readSync, renameSync, rmSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
 import { messageOf } from "../errors.ts";
+import { restoreFolder } from "../sessions/folder.ts";
 import type { LogView } from "../store/state.ts";
 import { NEWLINE } from "./clean.ts";
 
@@ -45,7 +47,10 @@ export class LogFile {
   append(chunk: Buffer): void {
     let written = 0;
     try {
-      this.file ??= withInode(openSync(this.path, "w+", 0o600));
+      if (!this.file) {
+        restoreFolder(dirname(this.path));
+        this.file = withInode(openSync(this.path, "w+", 0o600));
+      }
       while (written < chunk.length) {
         const bytes = writeSync(this.file.fd, chunk, written, chunk.length - written, this.end - this.start);
         written += bytes;
@@ -75,9 +80,14 @@ export class LogFile {
   }
 
   remove(): void {
-    this.abandonTrim();
+    if (this.trim) closeSync(this.trim.fd);
+    this.trim = undefined;
     this.replaceFile(undefined);
-    rmSync(this.path, { force: true });
+    try {
+      for (const path of [this.draftPath, this.path]) rmSync(path, { force: true });
+    } catch (error) {
+      this.fail(error, 0);
+    }
   }
 
   private get draftPath(): string {
@@ -119,13 +129,6 @@ export class LogFile {
     this.fail(error, this.end - this.start);
     this.remove();
     this.start = this.end;
-  }
-
-  private abandonTrim(): void {
-    if (!this.trim) return;
-    closeSync(this.trim.fd);
-    rmSync(this.draftPath, { force: true });
-    this.trim = undefined;
   }
 
   private replaceFile(next: typeof this.file): void {

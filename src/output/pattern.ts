@@ -51,19 +51,19 @@ export class Pattern {
     });
   }
 
-  /** Where in `line` it fits: pairs of start and end. */
+  /** Where in `line` it fits: pairs of start and end. It is asked for many lines in a row, so it prefers the linear engine. */
   spans(line: string): [number, number][] {
-    return this.guarded(() => this.spansOf(line)).filter(([start, end]) => end > start);
-  }
-
-  private spansOf(line: string): [number, number][] {
-    if (this.native) {
-      const everywhere = new RegExp(this.native.line, `${this.native.line.flags}g`);
-      return Array.from(line.matchAll(everywhere), ({ index, 0: text }) => [index, index + text.length]);
+    const { native } = this;
+    let spans: [number, number][] = [];
+    if (native && !(this.needsWatchdog && this.useLinear())) {
+      const everywhere = new RegExp(native.line, `${native.line.flags}g`);
+      spans = this.guarded(() =>
+        Array.from(line.matchAll(everywhere), ({ index, 0: text }) => [index, index + text.length]),
+      );
+    } else if (this.linear?.test(line)) {
+      for (const matcher = this.linear.matcher(line); matcher.find(); ) spans.push([matcher.start(), matcher.end()]);
     }
-    const spans: [number, number][] = [];
-    for (const matcher = this.linear?.matcher(line); matcher?.find(); ) spans.push([matcher.start(), matcher.end()]);
-    return spans;
+    return spans.filter(([start, end]) => end > start);
   }
 
   private guarded<T>(work: () => T): T {

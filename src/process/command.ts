@@ -5,6 +5,7 @@ import { devNull } from "node:os";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { debug } from "../debug.ts";
 import { hasCode, messageOf } from "../errors.ts";
+import { restoreFolder } from "../sessions/folder.ts";
 import type { Exit } from "../store/state.ts";
 import { type Channel, type Consumer, openMasters, openPipe, openTerminal } from "./channels.ts";
 import { markGroup } from "./groups.ts";
@@ -98,7 +99,9 @@ export class Launcher {
   }
 
   private track(work: Promise<unknown>): void {
-    const tracked = work.finally(() => this.unfinished.delete(tracked));
+    const tracked = work
+      .catch((error) => debug("cleaning up after a command", error))
+      .finally(() => this.unfinished.delete(tracked));
     this.unfinished.add(tracked);
   }
 
@@ -108,6 +111,7 @@ export class Launcher {
     consumer: (stream: Stream) => Consumer,
   ): Promise<{ child: ChildProcess; keyboard?: Keyboard }> {
     try {
+      restoreFolder(this.folder);
       if (wiring !== "terminal") channels.push(await openPipe(this.folder, consumer("stderr")));
       if (wiring === "pipes") channels.unshift(await openPipe(this.folder, consumer("stdout")));
       // From here on nothing waits, so no other child can inherit the terminal's slave.

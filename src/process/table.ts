@@ -12,6 +12,7 @@ export interface ProcessRow {
 
 const COLUMNS = ["pid", "ppid", "pgid", "sess", "stat", "etime"].flatMap((name) => ["-o", `${name}=`]);
 
+const families = new WeakMap<ProcessRow[], Map<number, ProcessRow[]>>();
 let last: Promise<unknown> = Promise.resolve();
 let next: Promise<ProcessRow[]> | undefined;
 
@@ -35,7 +36,8 @@ export function membersOf(table: ProcessRow[], leader: number, known: ReadonlySe
   for (const { pid, group, session } of table) {
     if (group === leader || session === leader || known.has(pid)) members.add(pid);
   }
-  const children = Map.groupBy(table, ({ parent }) => parent);
+  const children = families.get(table) ?? Map.groupBy(table, ({ parent }) => parent);
+  families.set(table, children);
   for (const member of members) for (const { pid } of children.get(member) ?? []) members.add(pid);
   return [...members];
 }

@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
 import { Client } from "../engine/client.ts";
-import type { EngineMessages } from "../engine/protocol.ts";
+import { type EngineMessages, PROTOCOL } from "../engine/protocol.ts";
 import { hasCode, quote } from "../errors.ts";
-import { oneLine } from "../output/clean.ts";
+import { oneLine } from "../output/text.ts";
+import { realPath } from "../paths.ts";
 import { ringDoorbell } from "./doorbell.ts";
 import { liveSessions, type SessionRecord } from "./registry.ts";
 
@@ -39,21 +39,17 @@ export async function findSession(wish: Wish): Promise<SessionRecord> {
 }
 
 /** Connects to a session's engine, and has Pi start one if there is none. */
-export async function connectTo({ folder }: SessionRecord, messages?: Partial<EngineMessages>): Promise<Client> {
+export async function connectTo(
+  { folder, protocol }: SessionRecord,
+  messages?: Partial<EngineMessages>,
+): Promise<Client> {
+  if (protocol !== PROTOCOL)
+    throw new Error("That Pi session runs another version of pi-monitors. Use the same in both, and restart Pi.");
   try {
     return await Client.connect(folder, messages);
   } catch (error) {
     if (!hasCode(error, "ENOENT", "ECONNREFUSED")) throw error;
     await ringDoorbell(folder);
     return Client.connect(folder, messages);
-  }
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "EACCES", "ENOTDIR")) return path;
-    throw error;
   }
 }

@@ -1,28 +1,17 @@
 // The open sessions, one small file each. They lie in the home folder, which is the same in every terminal, hook and
 // cron job, and point to a private folder in the temporary one, which is not.
-import {
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { hostname, tmpdir, uptime } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { hostname, uptime } from "node:os";
+import { basename } from "node:path";
 import { debug } from "../debug.ts";
 import { engineSocket } from "../engine/client.ts";
+import { PROTOCOL } from "../engine/protocol.ts";
 import { hasCode } from "../errors.ts";
 import { ownPath } from "../paths.ts";
 import { send } from "../process/terminate.ts";
 import { doorbellSocket } from "./doorbell.ts";
-
-const FOLDER_PREFIX = "pi-monitors-";
-/** A socket's path holds 104 bytes on macOS, and ours add 26 to the temporary folder's. */
-const LONGEST_TEMP_PATH = 76;
+import { isPrivate, newFolder, removeFolder } from "./folder.ts";
 
 export interface SessionRecord {
   id: string;
@@ -35,16 +24,29 @@ export interface SessionRecord {
   isListed: boolean;
   /** Holds the sockets and the logs. */
   folder: string;
-  bundle: string;
+  /** The bundles that it has loaded, which must not be pruned. New engines come from the last. */
+  bundles: string[];
+  protocol: number;
 }
 
-/** A record for this process, with a new private folder, whose name no one can know beforehand. */
-export function newSession(session: Pick<SessionRecord, "id" | "cwd" | "isListed" | "bundle">): SessionRecord {
-  const temp = resolve(tmpdir());
-  const folder = mkdtempSync(join(Buffer.byteLength(temp) <= LONGEST_TEMP_PATH ? temp : "/tmp", FOLDER_PREFIX));
-  return { ...session, pid: process.pid, host: hostname(), openedAt: Date.now(), folder };
+/** A record for this process, with a new private folder. */
+export function newSession(session: Pick<SessionRecord, "id" | "cwd" | "isListed" | "bundles">): SessionRecord {
+  return {
+    ...session,
+    pid: process.pid,
+    host: hostname(),
+    openedAt: Date.now(),
+    folder: newFolder(),
+    protocol: PROTOCOL,
+  };
 }
 
+/** This process's record from before a reload. */
+export function ownSession(id: string): SessionRecord | undefined {
+  return allSessions().find((each) => each.id === id && each.pid === process.pid && each.protocol === PROTOCOL);
+}
+
+/** Not through `atomically`, whose loading and flushing would slow every start of Pi. */
 export function publishSession(record: SessionRecord): void {
   const path = recordPath(record);
   mkdirSync(ownPath("sessions"), { recursive: true, mode: 0o700 });
@@ -53,19 +55,8 @@ export function publishSession(record: SessionRecord): void {
 }
 
 export function removeSession(record: SessionRecord): void {
-  if (isOurFolder(record.folder)) rmSync(record.folder, { recursive: true, force: true });
+  removeFolder(record.folder);
   rmSync(recordPath(record), { force: true });
-}
-
-/** Makes the folder again if a cleaner of temporary files has removed it, unless someone else was quicker. */
-export function restoreFolder({ folder }: SessionRecord): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (!isOurFolder(folder)) throw new Error(`${folder} is no longer this session's private folder. Restart Pi.`);
-}
-
-export function isOurFolder(folder: string): boolean {
-  const stats = basename(folder).startsWith(FOLDER_PREFIX) ? lstatSync(folder, { throwIfNoEntry: false }) : undefined;
-  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
 }
 
 /** This machine's records, oldest first, whether or not their sessions live. */
@@ -76,7 +67,7 @@ export function allSessions(): SessionRecord[] {
     .flatMap(
       (name) => readIfThere((): SessionRecord => JSON.parse(readFileSync(ownPath("sessions", name), "utf8"))) ?? [],
     )
-    .filter(({ host, folder }) => typeof folder === "string" && (host === hostname() || isOurFolder(folder)))
+    .filter(({ host, folder }) => typeof folder === "string" && (host === hostname() || isPrivate(folder)))
     .sort((a, b) => a.openedAt - b.openedAt || a.pid - b.pid);
 }
 
@@ -99,7 +90,7 @@ export function predatesBoot({ openedAt }: SessionRecord): boolean {
 /** A process id alone may have been reused. During a reload only the engine answers, and before it only the doorbell. */
 async function isLive({ pid, folder }: SessionRecord): Promise<boolean> {
   return (
-    send(pid, 0) && isOurFolder(folder) && ((await answers(engineSocket(folder))) || answers(doorbellSocket(folder)))
+    send(pid, 0) && isPrivate(folder) && ((await answers(engineSocket(folder))) || answers(doorbellSocket(folder)))
   );
 }
 

@@ -1,7 +1,8 @@
 import { reapGroups } from "../process/groups.ts";
 import { processTable } from "../process/table.ts";
 import { send } from "../process/terminate.ts";
-import { allSessions, isOurFolder, liveSessions, predatesBoot, removeSession, type SessionRecord } from "./registry.ts";
+import { isPrivate } from "./folder.ts";
+import { allSessions, liveSessions, predatesBoot, removeSession, type SessionRecord } from "./registry.ts";
 
 /** Clears what is left of sessions in which Pi and the engine were both killed: commands, logs and records. */
 export async function sweepDeadSessions(): Promise<void> {
@@ -9,7 +10,7 @@ export async function sweepDeadSessions(): Promise<void> {
   const live = await liveSessions(others);
   for (const record of others) {
     if (live.includes(record) || (await mayBeReloading(record))) continue;
-    if (!predatesBoot(record) && isOurFolder(record.folder)) await reapGroups(record.folder);
+    if (!predatesBoot(record) && isPrivate(record.folder)) await reapGroups(record.folder);
     removeSession(record);
   }
 }

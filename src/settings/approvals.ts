@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { writeFileSync } from "atomically";
-import { visible } from "../output/clean.ts";
+import { visible } from "../output/text.ts";
 import { ownPath } from "../paths.ts";
 import type { AutoStart } from "./auto-start.ts";
 

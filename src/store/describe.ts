@@ -1,5 +1,5 @@
 // The state in words, the same for the model, the command line and the dashboard.
-import { oneLine } from "../output/clean.ts";
+import { oneLine } from "../output/text.ts";
 import { roughDuration } from "../time/duration.ts";
 import type { Ending, Exit, Hold, LogView, LoopView, MonitorView, Outcome, Progress, Stopper } from "./state.ts";
 
@@ -9,6 +9,10 @@ const STOPPERS: Record<Stopper, string> = {
   timeout: "by its timeout for silence",
   expiry: "as its onSignal expired",
 };
+
+export function monitorLabel({ id, name }: { id: string; name: string }): string {
+  return `Monitor #${id} (${name})`;
+}
 
 /** `running for 3m`, `error, exit code 2, after 14s`. */
 export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | "startedAt">, now: number): string {
@@ -63,7 +67,7 @@ export function describeLoop(loop: LoopView, now: number): string {
 /** One line for each monitor and each loop. */
 export function describeAll(state: { monitors: MonitorView[]; loops: LoopView[] }, now: number): string[] {
   return [
-    ...state.monitors.map((monitor) => `Monitor #${monitor.id} (${monitor.name}): ${describePhase(monitor, now)}`),
+    ...state.monitors.map((monitor) => `${monitorLabel(monitor)}: ${describePhase(monitor, now)}`),
     ...state.loops.map((loop) => `Loop #${loop.id} (${loop.name}): ${describeLoop(loop, now)}`),
   ];
 }

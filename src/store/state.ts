@@ -1,4 +1,4 @@
-// What clients see. Times are epoch milliseconds, and all text is as it was given: whoever shows it cleans it.
+// What clients see. Times are epoch milliseconds, and only a `name` is cleaned: whoever shows the rest cleans it.
 
 export interface Snapshot {
   takenAt: number;

@@ -1,5 +1,5 @@
-import { cutBytes } from "../output/clean.ts";
 import { countNewlines, lineEnd } from "../output/lines.ts";
+import { cutBytes } from "../output/text.ts";
 import { plural } from "../store/describe.ts";
 
 /** How much output one source has in a wake. */

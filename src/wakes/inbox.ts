@@ -24,7 +24,7 @@ interface Part extends Waiting {
 export type Occasion = "idle" | "mid-run";
 
 /**
- * Decides which sources wake the agent, and when. It holds no text, does no I/O and sets no timer: a source keeps what
+ * Decides which sources wake the agent, and when. It does no I/O and sets no timer. A source keeps what
  * it has to say until a receipt comes, so a message that Pi never recorded is simply composed again.
  */
 export class Inbox {
@@ -56,14 +56,14 @@ export class Inbox {
   /** Says that `source` has something to tell. Of several paces, the freest counts. */
   post(source: WakeSource, pace: Pace): void {
     const now = this.clock.awake();
-    if (pace === "paced") this.accountOf(source).pacer.produced(now);
+    if (pace === "paced") this.accountOf(source).pacer.gap.produced(now);
     if (this.enqueue(source, { pace, since: now })) this.changed();
   }
 
   /** Withdraws whatever `source` had to tell. */
   drop(source: WakeSource): void {
     this.waiting.delete(source);
-    this.accounts.get(source)?.pacer.restart();
+    this.accounts.get(source)?.pacer.gap.reset();
     for (const part of [...(this.inFlight?.parts ?? []), ...this.unanswered]) part.dropped ||= part.source === source;
     this.changed();
   }

@@ -15,24 +15,40 @@ const QUIET_MS = 30 * SECOND;
 const RESERVE = 30;
 const REGAIN_MS = 5 * MINUTE;
 
-/** How often one source may wake the agent. Times are awake time. */
-export class Pacer {
-  private gapMs = 0;
-  private lastWakeAt = Number.NEGATIVE_INFINITY;
-  private lastProducedAt = Number.NEGATIVE_INFINITY;
-  /** When the reserve will be whole again. Each wake moves it later. */
-  private refilledAt = Number.NEGATIVE_INFINITY;
+/** A wait that doubles while something keeps producing, and that a quiet spell ends and resets. Times are awake time. */
+export class Gap {
+  lastProducedAt = Number.NEGATIVE_INFINITY;
+  private ms = 0;
+  private beganAt = 0;
+
+  get endsAt(): number {
+    return Math.min(this.beganAt + this.ms, this.lastProducedAt + QUIET_MS);
+  }
 
   produced(now: number): void {
-    if (now - this.lastProducedAt >= QUIET_MS) this.gapMs = 0;
+    if (now - this.lastProducedAt >= QUIET_MS) this.reset();
     this.lastProducedAt = now;
   }
 
+  widen(now: number): void {
+    [this.beganAt, this.ms] = [now, Math.min(this.ms * 2 || FIRST_GAP_MS, LONGEST_GAP_MS)];
+  }
+
+  reset(): void {
+    this.ms = 0;
+  }
+}
+
+/** How often one source may wake the agent. */
+export class Pacer {
+  readonly gap = new Gap();
+  /** When the reserve will be whole again. Each wake moves it later. */
+  private refilledAt = Number.NEGATIVE_INFINITY;
+
   /** When a wake that has waited from `since` may go, and what it waits for until then. */
   due(pace: Pace, since: number): { at: number; waitsFor: "pacing" | "reserve" } {
-    const burstOver = Math.min(since + LONGEST_BURST_MS, this.lastProducedAt + LULL_MS);
-    const gapOver = Math.min(this.lastWakeAt + this.gapMs, this.lastProducedAt + QUIET_MS);
-    const paced = pace === "paced" ? Math.max(burstOver, gapOver) : since;
+    const burstOver = Math.min(since + LONGEST_BURST_MS, this.gap.lastProducedAt + LULL_MS);
+    const paced = pace === "paced" ? Math.max(burstOver, this.gap.endsAt) : since;
     const regained = pace === "free" ? since : this.refilledAt - (RESERVE - 1) * REGAIN_MS;
     return regained > Math.max(paced, since)
       ? { at: regained, waitsFor: "reserve" }
@@ -41,16 +57,10 @@ export class Pacer {
 
   woke(pace: Pace, now: number): void {
     if (pace !== "free") this.refilledAt = Math.max(this.refilledAt, now) + REGAIN_MS;
-    if (pace !== "paced") return;
-    this.gapMs = Math.min(this.gapMs * 2 || FIRST_GAP_MS, LONGEST_GAP_MS);
-    this.lastWakeAt = now;
+    if (pace === "paced") this.gap.widen(now);
   }
 
   refill(): void {
     this.refilledAt = Number.NEGATIVE_INFINITY;
-  }
-
-  restart(): void {
-    this.gapMs = 0;
   }
 }

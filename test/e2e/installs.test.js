@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, createReadStream, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, createReadStream, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { newWorld } from "../support/fixtures.js";
 import { PI, ROOT } from "../support/world.js";
 
 const sh = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" }).trim();
-const scratch = mkdtempSync(join(tmpdir(), "pm-installs-"));
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "pm-installs-")));
 const [source, served] = [join(scratch, "source"), join(scratch, "served")];
 /** Git's plain protocol needs nothing but files. */
 const gitServer = createServer(({ url }, response) => {

@@ -148,7 +148,18 @@ test("a temporary folder too deep for a socket, and one that is cleaned out, bot
   await world.model.wake(/Deep/);
   await pi.close();
   const other = await world.pi();
-  await other.use("bash", { command: 'rm -r "$TMPDIR"/pi-monitors-*' });
-  await other.use("MonitorCreate", { command: "true", onDone: "Cleaned" });
-  expect((await world.model.wake(/Cleaned/)).text).toMatch(/completed/);
+  for (const when of ["before the engine", "under the engine"]) {
+    await other.use("bash", { command: 'rm -r "$TMPDIR"/pi-monitors-*' });
+    await other.use("MonitorCreate", { command: "echo fine", onDone: when });
+    expect((await world.model.wake(new RegExp(when))).text).toMatch(/completed[\s\S]*\nfine\n/);
+  }
+  await eventually(async () => (await world.cli("list")).code === 0);
+});
+
+test("with no usable temporary folder, Pi works on, and the tools say why they do not", async () => {
+  const world = await newWorld();
+  const pi = await world.pi({ env: { TMPDIR: world.write("a file") } });
+  await pi.use("bash", { command: "true" });
+  expect((await pi.call("MonitorCreate", { command: "true" })).text).toMatch(/could not start.*TMPDIR/);
+  expect(pi.events.filter(({ type }) => type === "extension_error")).toEqual([]);
 });

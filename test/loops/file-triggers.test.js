@@ -76,3 +76,11 @@ test("at the system's limit on watches a new loop is refused, and a running one 
     { status: "paused", pauseReason: expect.stringMatching(/limit on watches/) },
   ]);
 });
+
+test("a glob that starts behind a link is watched where the link leads", async () => {
+  const rig = await watching("unrelated", ["real/keep"]);
+  fs.symlinkSync("real", rig.path("link"));
+  await rig.loops.create({ trigger: "file:link/*.done", prompt: "x" });
+  rig.write("link/a.done");
+  expect(fenced(await rig.report())).toEqual(["added real/a.done"]);
+});

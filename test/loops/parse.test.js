@@ -77,6 +77,7 @@ test.each([
   ["2020-01-01T00:00:00Z", /in the past/],
   ["2027-02-30T10:00", /not a real date/],
   ["2027-02-03", /no time of day/],
+  ["cron:in 5m event:x", /needs an interval or cron/],
   ["cron:5 event:x", /no unit/],
   ["when the build ends", /neither a time nor an event/],
   ["turn_start", /not among Pi's events/],

@@ -219,3 +219,26 @@ test("refusals change nothing", async () => {
   for (let n = 1; n < 200; n++) await create();
   await expect(create()).rejects.toThrow(/200 loops, which is the limit/);
 });
+
+test("a jump of the clock before a loop is made does not move it", async () => {
+  const rig = await Rig.start();
+  rig.clock.jump(-HOUR);
+  await rig.loops.create({ trigger: "7m", prompt: "x" });
+  expect([rig.wake(7 * MINUTE - 1), rig.wake(1)]).toEqual([undefined, expect.not.stringMatching(/missed/)]);
+});
+
+test("a check that causes its own event slows down", async () => {
+  const rig = await withLoop({ trigger: "go", recurring: true, check: "true" });
+  const starts = [];
+  vi.spyOn(rig.engine.launcher, "start").mockImplementation(async () => {
+    starts.push(rig.clock.awake() / SECOND);
+    rig.loops.emit("go", "");
+    return { ended: Promise.resolve({ code: 0 }), stop() {} };
+  });
+  rig.loops.emit("go", "");
+  for (let n = 0; n < 20; n++) {
+    rig.clock.advance(n > 0 ? SECOND : 0);
+    await new Promise(setImmediate);
+  }
+  expect(starts).toEqual([0, 0, 2, 4, 8, 16]);
+});

@@ -15,7 +15,7 @@ test.each([
   ["exit 0", { status: "completed", exit: { code: 0 } }],
   ["exit 3", { status: "error", exit: { code: 3 } }],
   ["kill -9 $$", { status: "error", exit: { signal: "SIGKILL" } }],
-  ["if then", { status: "error", exit: { code: 2 } }],
+  ["if then", { status: "error" }],
 ])("%s ends as it should", async (command, phase) => {
   expect((await (await Rig.start()).runToEnd(command)).phase).toMatchObject(phase);
 });

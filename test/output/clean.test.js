@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { clean, cleanText, cut, cutBytes, oneLine, visible } from "../../src/output/clean.ts";
+import { clean } from "../../src/output/clean.ts";
+import { cleanText, cut, cutBytes, oneLine, visible } from "../../src/output/text.ts";
 
 const PIECES = [
   "\x1b",

@@ -187,9 +187,11 @@ class Simulation {
   /** Another extension takes its time over `agent_settled`. */
   slowSettle = () => this.endRun("completed", "settling");
 
-  /** A run fails before it has recorded anything, and raises no event. */
+  /** A run fails after `before_agent_start`, as its prompt is built: it records nothing, and raises no further event. */
   misfire() {
-    if (this.phase === "starting" && this.starter) this.phase = "idle";
+    if (this.phase !== "starting" || !this.starter) return;
+    this.courier.runStarting(this.starter.id);
+    this.phase = "idle";
   }
 
   prompt() {

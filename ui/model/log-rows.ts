@@ -2,7 +2,7 @@ import { clean, NEWLINE, RETURN } from "../../src/output/clean.ts";
 import { type LogReader, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
 import type { Pattern } from "../../src/output/pattern.ts";
 import { slice, widthOf, wrap } from "../text.ts";
-import { STYLE_CODES } from "../theme.ts";
+import { STYLE_CODES, splitAtStyles } from "../theme.ts";
 
 export const HIGHLIGHT = "\x1b[7m";
 const END_HIGHLIGHT = "\x1b[27m";
@@ -106,16 +106,18 @@ function highlighted(line: string, pattern: Pattern): string {
   const spans = pattern.spans(line.replace(STYLE_CODES, ""));
   if (spans.length === 0) return line;
   let at = 0;
-  return line.replace(/(\x1b\[[\d;:]*m)|[^\x1b]+/g, (text, code) => {
-    if (code) return text;
-    const base = at;
-    at += text.length;
-    let [painted, done] = ["", 0];
-    for (const [start, end] of spans.filter(([from, to]) => from < at && to > base)) {
-      const [from, to] = [Math.max(start - base, 0), end - base];
-      painted += text.slice(done, from) + HIGHLIGHT + text.slice(from, to) + END_HIGHLIGHT;
-      done = to;
-    }
-    return painted + text.slice(done);
-  });
+  return splitAtStyles(line)
+    .map((text, index) => {
+      if (index % 2 === 1) return text;
+      const base = at;
+      at += text.length;
+      let [painted, done] = ["", 0];
+      for (const [start, end] of spans.filter(([from, to]) => from < at && to > base)) {
+        const [from, to] = [Math.max(start - base, 0), end - base];
+        painted += text.slice(done, from) + HIGHLIGHT + text.slice(from, to) + END_HIGHLIGHT;
+        done = to;
+      }
+      return painted + text.slice(done);
+    })
+    .join("");
 }

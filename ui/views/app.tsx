@@ -1,7 +1,7 @@
 import { Box, Text } from "ink";
 import { Component, type ReactElement, type ReactNode } from "react";
 import { messageOf } from "../../src/errors.ts";
-import { oneLine } from "../../src/output/clean.ts";
+import { oneLine } from "../../src/output/text.ts";
 import type { Link } from "../../src/sessions/follower.ts";
 import { describeOutcome, describePhase, describeProgress, plural } from "../../src/store/describe.ts";
 import type { Snapshot } from "../../src/store/state.ts";

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { cleanText, oneLine } from "../../src/output/clean.ts";
+import { cleanText, oneLine } from "../../src/output/text.ts";
 import { countdown, describeBytes, describePhase, describeTime, logCaveats, plural } from "../../src/store/describe.ts";
 import type { LoopView, MonitorView } from "../../src/store/state.ts";
 import type { Overview as Model } from "../model/overview.ts";

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { oneLine } from "../../src/output/clean.ts";
+import { oneLine } from "../../src/output/text.ts";
 import { describeBytes } from "../../src/store/describe.ts";
 import type { MonitorView } from "../../src/store/state.ts";
 import type { Pager as Model } from "../model/pager.ts";

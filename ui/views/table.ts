@@ -1,5 +1,5 @@
 // The overview's columns: which fit, how wide they are, and what each says of a monitor and of a loop.
-import { oneLine } from "../../src/output/clean.ts";
+import { oneLine } from "../../src/output/text.ts";
 import { countdown, describeBytes, describeExit, describeOutcome, describeProgress } from "../../src/store/describe.ts";
 import type { LoopView, MonitorView } from "../../src/store/state.ts";
 import { roughDuration } from "../../src/time/duration.ts";
@@ -123,7 +123,7 @@ function monitorDetail(
   { phase, progress, outcome, restarts, log, name, command }: MonitorView,
   { theme, width }: Cell,
 ): string {
-  if (log.error) return theme.error("output is not being saved");
+  if (log.error && !progress) return theme.error("some output was not saved");
   if (phase.status === "running" && progress?.total) {
     const bar = progressBar(progress, Math.max(Math.min(width - 5, width >= 40 ? 16 : 10), 1), theme);
     return width - widthOf(bar) > 4 ? `${bar} ${oneLine(progress.message ?? "")}` : bar;

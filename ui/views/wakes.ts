@@ -1,4 +1,4 @@
-import { oneLine } from "../../src/output/clean.ts";
+import { oneLine } from "../../src/output/text.ts";
 import { countdown, describeBytes, describeHold } from "../../src/store/describe.ts";
 import type { PendingWake, WakesView } from "../../src/store/state.ts";
 import { roughDuration } from "../../src/time/duration.ts";
