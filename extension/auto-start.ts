@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../src/errors.ts";
+import { messageOf, quote } from "../src/errors.ts";
 import type { AutoStart } from "../src/settings/auto-start.ts";
 import type { Session } from "./session.ts";
 
@@ -33,6 +33,6 @@ async function start(session: Session, entry: AutoStart): Promise<void> {
   try {
     await (await session.engine()).call.startMonitor({ ...entry, watch: true });
   } catch (error) {
-    session.notify(`A watcher could not be auto-started: ${messageOf(error)}`, "error");
+    session.notify(`${quote(entry.command)} could not be auto-started: ${messageOf(error)}`, "error");
   }
 }

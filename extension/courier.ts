@@ -22,6 +22,8 @@ export interface Surroundings {
   /** Pi would start a run for a message now, and the user has none waiting. */
   isIdle(): boolean;
   startRun(digest: Digest): void;
+  /** This digest is on its way to the agent or, with none, has been taken back. */
+  handedOver(digest: Digest | undefined): void;
   hasRecorded(digestId: string): boolean;
   inBackground(work: Promise<unknown> | undefined): void;
 }
@@ -149,6 +151,7 @@ export class Courier {
       return false;
     }
     this.sent = { digest, deferredUntil: 0 };
+    this.world.handedOver(digest);
     return true;
   }
 
@@ -169,6 +172,7 @@ export class Courier {
   }
 
   private giveBack(hasFailed: boolean): void {
+    if (this.sent) this.world.handedOver(undefined);
     this.sent = undefined;
     this.runIsFromLifecycle &&= this.isRunning;
     this.world.inBackground(this.world.inbox()?.release(hasFailed));

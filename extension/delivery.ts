@@ -1,6 +1,6 @@
 import type { BoundaryResult, BoundaryState, CustomMessageEntryDraft } from "@earendil-works/pi-coding-agent";
 import type { OpenMonitor } from "../src/engine/protocol.ts";
-import { describeAll, monitorLabel } from "../src/store/describe.ts";
+import { describeAll, describeGone } from "../src/store/describe.ts";
 import { timerClock } from "../src/time/clock.ts";
 import { type Digest, digestText } from "../src/wakes/digest.ts";
 import type { RunOutcome } from "../src/wakes/holds.ts";
@@ -33,6 +33,7 @@ export class Delivery {
         isDue: (occasion) => session.live?.status.due[occasion] === true,
         isIdle: () => this.isIdle(),
         startRun: (digest) => pi.sendMessage(messageOf(digest), { triggerTurn: true, deliverAs: "followUp" }),
+        handedOver: (digest) => Object.assign(session.host, { lastSent: digest?.fires ?? [] }),
         hasRecorded: (id) => this.hasRecorded(id),
         inBackground: (work) => session.inBackground(work),
       },
@@ -60,9 +61,9 @@ export class Delivery {
         : undefined;
     });
     pi.on("agent_before_settle", async (event) => {
-      if (!session.live || session.isAttended || event.outcome !== "completed" || event.continue) return undefined;
-      await courier.answered("completed");
-      return this.continueWith(event, await printRun.nextWake());
+      if (!session.live || session.isAttended || event.outcome === "aborted" || event.continue) return undefined;
+      await courier.answered(event.outcome);
+      return this.continueWith(event, await printRun.nextWake(event.outcome === "error"));
     });
     pi.on("agent_settled", ({ aborted }) => {
       const outcome: RunOutcome = aborted ? "aborted" : this.lastAnswerFailed ? "error" : "completed";
@@ -74,11 +75,9 @@ export class Delivery {
 
   tellOfGone(monitors: OpenMonitor[]): void {
     if (monitors.length === 0) return;
-    const paragraphs = [
-      ...monitors.map(monitorLabel),
-      "They were stopped when the session closed, and no wake will come from them. Start again those that are still needed.",
-    ];
-    this.session.pi.sendMessage(noteOf("These monitors are gone", paragraphs), { triggerTurn: false });
+    this.session.pi.sendMessage(noteOf("The session was closed, so these monitors are gone", describeGone(monitors)), {
+      triggerTurn: false,
+    });
   }
 
   /** `evenIfNone`: the branch that the model now sees may speak of monitors that have ended since. */

@@ -27,7 +27,9 @@ export class Ledger {
   }
 
   update({ open, lastIds }: Pick<HostStatus, "open" | "lastIds">): void {
-    const opened = open.filter(({ id }) => !this.open.has(id)).map(({ id, name }) => ({ id, name }));
+    const opened = open
+      .filter(({ id, ending }) => !this.open.has(id) || this.open.get(id)?.ending !== ending)
+      .map(({ id, name, ending }) => ({ id, name, ending }));
     const stillOpen = new Set(open.map(({ id }) => id));
     const closed = [...this.open.keys()].filter((id) => !stillOpen.has(id));
     const hasNewIds = lastIds.monitor > this.lastIds.monitor || lastIds.loop > this.lastIds.loop;
@@ -35,6 +37,11 @@ export class Ledger {
     const entry: Entry = { version: 1, lastIds, opened, closed };
     this.apply(entry);
     this.pi.appendEntry(ENTRY_TYPE, entry);
+  }
+
+  /** The monitors that are open so far belong to another Pi, which will close them itself. */
+  disown(): void {
+    this.open.clear();
   }
 
   /** Returns the monitors that were still open. */

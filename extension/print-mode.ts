@@ -8,10 +8,13 @@ import type { Courier } from "./courier.ts";
 import type { Session } from "./session.ts";
 
 const TELL_EVERY_MS = 30 * MINUTE;
+/** No one is there to mend a provider that keeps failing, and a script must get its exit code. */
+const MOST_RETRIES = 3;
 
 /** Keeps a run in print or JSON mode open for as long as it waits for a monitor. */
 export class PrintRun {
   private tellAt: number | undefined;
+  private errorsInARow = 0;
 
   constructor(
     private readonly session: Pick<Session, "host" | "closing">,
@@ -20,13 +23,15 @@ export class PrintRun {
   ) {}
 
   /** The next thing that the agent must see before Pi may exit. Undefined lets it exit. */
-  async nextWake(): Promise<Digest | undefined> {
+  async nextWake(afterError = false): Promise<Digest | undefined> {
     const { session, clock } = this;
     this.tellAt ??= clock.awake() + TELL_EVERY_MS;
-    while (!session.closing.aborted) {
+    this.errorsInARow = afterError ? this.errorsInARow + 1 : 0;
+    while (!session.closing.aborted && this.errorsInARow <= MOST_RETRIES) {
       const awaited = session.host.status?.open.filter((monitor) => monitor.awaited) ?? [];
-      if (awaited.length === 0) break;
-      const digest = clock.awake() >= this.tellAt ? this.stillWaiting(awaited) : await this.takeOrWait();
+      if (awaited.length === 0 && !session.host.status?.reminder) break;
+      const digest =
+        awaited.length > 0 && clock.awake() >= this.tellAt ? this.stillWaiting(awaited) : await this.takeOrWait();
       if (digest) return digest;
     }
     this.tellAt = undefined;

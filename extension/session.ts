@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { debug } from "../src/debug.ts";
 import type { Client } from "../src/engine/client.ts";
@@ -98,6 +99,7 @@ export class Session {
     }
     const owner = await ownerOfLoops(this.host.record);
     if (owner !== this.host.record) {
+      if (!this.live) ledger.disown();
       this.notify(
         `This session is also open in another Pi (process ${owner.pid}). Its monitors and loops stay there.`,
         "warning",
@@ -108,11 +110,13 @@ export class Session {
   }
 
   async close(isReload: boolean): Promise<void> {
-    const host = this.opened?.host;
+    const { host, ctx } = this.opened ?? {};
+    const canResume = ctx?.sessionManager.getSessionFile() !== undefined;
     this.showStatus(undefined);
     this.ending.abort();
     this.opened = undefined;
     await (isReload ? host?.detach() : host?.close());
+    if (host && !isReload && !canResume) rmSync(loopsPath(host.record.id), { force: true });
   }
 
   /** The engine, started if need be. */

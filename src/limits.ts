@@ -26,3 +26,9 @@ export function parseId(kind: "monitor" | "loop", value: string): string {
   if (digits === undefined) throw new Error(`${quote(value)} is not a ${kind} id. Give its number, such as "1".`);
   return String(Number(digits));
 }
+
+/** Names the ids that there are, for a refusal. */
+export function knownIds(kind: "monitor" | "loop", ids: string[]): string {
+  if (ids.length === 0) return `There are no ${kind}s.`;
+  return `The ${kind}s are ${ids.length > 12 ? "…, " : ""}#${ids.slice(-12).join(", #")}.`;
+}

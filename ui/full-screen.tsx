@@ -1,14 +1,14 @@
 import { type Key as InkKey, render, useInput, usePaste, useStdin } from "ink";
 import { type ReactElement, useEffect, useSyncExternalStore } from "react";
 import { Follower, type Locate } from "../src/sessions/follower.ts";
+import { framesTo } from "./frames.ts";
 import { Dashboard } from "./model/dashboard.ts";
 import { type Key, keysOf } from "./model/keys.ts";
 import type { Size } from "./model/layout.ts";
+import { Screen } from "./screen.ts";
 import { type Theme, terminalTheme, unlessNoColor } from "./theme.ts";
 import { App } from "./views/app.tsx";
 
-const MOUSE_ON = "\x1b[?1000h\x1b[?1006h";
-const MOUSE_OFF = "\x1b[?1006l\x1b[?1000l";
 const NAMED_KEYS = {
   ...{
     upArrow: "up",
@@ -32,19 +32,21 @@ export async function showFullScreen(locate: Locate): Promise<void> {
   const copy = async (text: string): Promise<void> =>
     void stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
   const dashboard = new Dashboard(new Follower(locate), { hugs: false, copy, quit }, size());
-  const resize = (): void => dashboard.resize(size());
-  const mouseOff = (): unknown => stdout.write(MOUSE_OFF);
+  const screen = new Screen(stdout);
+  const resize = (): void => {
+    screen.forget();
+    dashboard.resize(size());
+  };
   const ink = render(<Live dashboard={dashboard} theme={unlessNoColor(terminalTheme)} />, {
-    ...{ alternateScreen: true, interactive: true, incrementalRendering: true, maxFps: 240 },
-    ...{
-      exitOnCtrlC: false,
-      patchConsole: false,
-      kittyKeyboard: { mode: "auto", flags: ["disambiguateEscapeCodes", "reportEventTypes"] },
-    },
+    ...framesTo({
+      columns: () => dashboard.size.columns,
+      frame: (lines) => screen.paint(lines),
+      command: (text) => stdout.write(text),
+    }),
+    kittyKeyboard: { mode: "auto", flags: ["disambiguateEscapeCodes", "reportEventTypes"] },
   });
-  stdout.prependListener("resize", resize).write(MOUSE_ON);
-  process.once("exit", mouseOff);
-  for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGTERM: 15 })) {
+  stdout.on("resize", resize);
+  for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 })) {
     process.once(signal, () => {
       process.exitCode = 128 + number;
       quit();
@@ -55,8 +57,7 @@ export async function showFullScreen(locate: Locate): Promise<void> {
   } finally {
     stdout.off("resize", resize);
     dashboard.close();
-    process.off("exit", mouseOff);
-    mouseOff();
+    screen.close();
   }
 }
 

@@ -24,7 +24,13 @@ export async function runLoopCommand(session: Session, text: string): Promise<vo
 
 async function create(session: Session, request: LoopRequest): Promise<void> {
   const created = await (await session.engine()).call.createLoop(withPromptFile(session, request));
-  session.notify(describeCreated(created).join("\n"));
+  session.notify(
+    [
+      ...describeCreated(created),
+      `Prompt: ${created.loop.name} (/loop stop ${created.loop.id} ends it)`,
+      ...heldNote(session),
+    ].join("\n"),
+  );
 }
 
 async function manage(session: Session, verb: LoopVerb, given: string[] | "all" | undefined): Promise<void> {
@@ -47,7 +53,9 @@ async function manage(session: Session, verb: LoopVerb, given: string[] | "all" 
   }
   const { call } = await session.engine();
   for (const id of ids) await call.manageLoop(id, verb, "user");
-  session.notify(`${DONE[verb]} loop #${ids.join(", #")}.`);
+  session.notify(
+    [`${DONE[verb]} loop #${ids.join(", #")}.`, ...(verb === "resume" ? heldNote(session) : [])].join("\n"),
+  );
 }
 
 async function menu(session: Session): Promise<void> {
@@ -72,6 +80,10 @@ async function menu(session: Session): Promise<void> {
     );
     if (trigger !== undefined) await create(session, { trigger: trigger.trim() || "idle", prompt, recurring: true });
   }
+}
+
+function heldNote({ live }: Session): string[] {
+  return live?.status.hold ? ["All wakes are held at present. /monitors unmute lets them go."] : [];
 }
 
 function titleOf({ id, status, schedule, prompt }: LoopView): string {

@@ -91,7 +91,11 @@ export function monitorTools(session: Session): ToolDefinition[] {
         checkSizes({ text });
         await session.permissions.allowInput(text, id, ctx);
         await (await session.engine()).call.typeInto(monitorId, text, end);
-        return { text: [`Sent to monitor ${label(monitorId)}. MonitorOutput with match and wait reads the answer.`] };
+        return {
+          text: [
+            `Sent to monitor ${label(monitorId)}. To read the answer, use MonitorOutput with wait, and a match that earlier output does not fit.`,
+          ],
+        };
       },
     }),
     defineTool(kit, {
@@ -102,7 +106,7 @@ export function monitorTools(session: Session): ToolDefinition[] {
       summary: ({ monitorId, ...progress }) => [label(monitorId), describeProgress(progress)],
       async run({ monitorId, ...progress }) {
         const { id } = await (await session.engine()).call.updateMonitor(monitorId, progress);
-        return { text: [`Monitor #${id} is updated: ${describeProgress(progress) || "its timeout is renewed"}.`] };
+        return { text: [`Monitor #${id} is updated: ${describeProgress(progress) || "it counts as active"}.`] };
       },
     }),
     defineTool(kit, {
@@ -113,7 +117,7 @@ export function monitorTools(session: Session): ToolDefinition[] {
       summary: ({ monitorId }) => [label(monitorId)],
       async run({ monitorId }) {
         const monitor = await (await session.engine()).call.stopMonitor(monitorId, "agent");
-        const state = monitor ? describePhase(monitor, Date.now()) : "ended earlier";
+        const state = monitor ? describePhase(monitor, Date.now()) : "it is no longer in this Pi";
         return { text: [`Monitor #${parseId("monitor", monitorId)}: ${state}. No wake will come from it.`] };
       },
     }),

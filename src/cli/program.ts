@@ -77,6 +77,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action((id, options) => inSession((client) => printLogs(client, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
+    .showHelpAfterError("Put -- before a command that has options: pi-monitors run -- ls -l")
     .argument("<command...>", "one argument is shell text, and several are words")
     .option("--on-done <prompt>", "wake the agent with this when it ends")
     .option("--watch", "wake the agent for each line, and restart after a crash")
@@ -94,6 +95,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     inSession((client) => wait(client, id)),
   );
   verb("loop", "pause, resume, fire or delete a loop")
+    .showHelpAfterError('For example: pi-monitors loop delete 1. "pi-monitors list" shows the loops.')
     .addArgument(new Argument("<action>").choices(["pause", "resume", "fire", "delete"]))
     .argument(
       "<id>",

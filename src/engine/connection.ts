@@ -42,7 +42,7 @@ export function serve(socket: Socket, { engine, host, viewers, shutdown }: Serve
 
     checkMonitor: (request) => void monitors.check(request),
     startMonitor: (request, ticket) => cancellable(ticket, (signal) => monitors.start(request, signal)),
-    stopMonitor: (id, by) => monitors.stop(id, by),
+    stopMonitor: (id, by) => engine.stopMonitor(id, by),
     restartMonitor: (id) => monitors.restart(id),
     dismissMonitor: (id) => monitors.dismiss(id),
     updateMonitor: (id, progress) => monitors.update(id, progress),

@@ -1,4 +1,5 @@
 import { messageOf } from "../errors.ts";
+import { parseId } from "../limits.ts";
 import { readLoops, writeLoops } from "../loops/loops-file.ts";
 import { Scheduler } from "../loops/scheduler.ts";
 import { Supervisor } from "../monitors/supervisor.ts";
@@ -6,8 +7,8 @@ import { LogFolder } from "../output/log-folder.ts";
 import { Launcher } from "../process/command.ts";
 import { ownerOfLoops } from "../sessions/registry.ts";
 import { Bus } from "../store/bus.ts";
-import { monitorLabel } from "../store/describe.ts";
-import type { Snapshot } from "../store/state.ts";
+import { describeEnding, describeGone } from "../store/describe.ts";
+import type { MonitorView, Snapshot } from "../store/state.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 import type { WakeSource } from "../wakes/digest.ts";
@@ -38,8 +39,8 @@ export class Engine implements Services {
     this.launcher = new Launcher(record.folder);
     this.session = { id: record.id, cwd: record.cwd, shell };
     this.monitors = new Supervisor(this, new LogFolder(record.folder, maxLogBytes), lastIds.monitor);
-    this.lost = boot.lost;
-    this.inbox.mute(boot.muted);
+    this.lost = boot.before?.open ?? [];
+    this.inbox.inherit(boot.before?.hold, boot.before?.reminder);
     if (this.lost.length > 0) this.inbox.post(this.lossReport(), "free");
     this.bus.on("event", (name, payload) => {
       if (this.openLoops?.events.length) this.openLoops.emit(name, JSON.stringify(payload), { loopId: payload.loopId });
@@ -66,11 +67,18 @@ export class Engine implements Services {
       if (this.isClosed) return;
       const nextId = Math.max(saved.nextId, lastIds.loop + 1);
       this.scheduler = new Scheduler({ ...saved, nextId }, (loops) => loopsPath && writeLoops(loopsPath, loops), this);
+      for (const loop of this.scheduler.all) loop.catchUp(this.boot.before?.sent ?? []);
     } catch (error) {
       this.scheduler = messageOf(error);
       warn(this.scheduler);
     }
     this.bus.emit("changed");
+  }
+
+  stopMonitor(id: string, by: "agent" | "user"): Promise<MonitorView | undefined> {
+    if (by === "agent") this.lost = this.lost.filter((monitor) => monitor.id !== parseId("monitor", id));
+    this.bus.emit("changed");
+    return this.monitors.stop(id, by);
   }
 
   /** Saves at once, so that a crash cannot bring back a wake that has been delivered. */
@@ -97,17 +105,18 @@ export class Engine implements Services {
     return {
       due: { idle: inbox.dueAt("idle") <= now, "mid-run": inbox.dueAt("mid-run") <= now },
       hold: inbox.hold?.cause,
+      reminder: inbox.reminder,
       pendingWakes: inbox.waitingCount,
       runningMonitors: open.filter(({ isRunning }) => isRunning).length,
       activeLoops: openLoops?.all.filter(({ isActive }) => isActive).length ?? 0,
       events: openLoops?.events ?? [],
       open: [
         ...this.lost,
-        ...open.map(({ id, spec, isRunning }) => ({
-          id,
-          name: spec.name,
-          awaited: !isRunning || spec.onDone !== undefined,
-        })),
+        ...open.map(({ id, spec, phase }) =>
+          phase.status === "running"
+            ? { id, name: spec.name, awaited: spec.onDone !== undefined }
+            : { id, name: spec.name, awaited: true, ending: describeEnding(phase) },
+        ),
       ],
       lastIds: { monitor: monitors.lastId, loop: openLoops?.lastId ?? this.boot.lastIds.loop },
     };
@@ -128,16 +137,13 @@ export class Engine implements Services {
   private lossReport(): WakeSource {
     return {
       label: "Lost monitors",
-      draft: () => ({
-        title: "The pi-monitors engine was killed, and these monitors were lost",
-        paragraphs: [
-          ...this.lost.map(monitorLabel),
-          "Their commands have been stopped, and no wake will come from them. Start again those that are still needed.",
-        ],
-        delivered: () => {
+      draft: () => {
+        const delivered = (): void => {
           this.lost = [];
-        },
-      }),
+        };
+        const title = "The pi-monitors engine was killed, and these monitors were lost";
+        return this.lost.length > 0 ? { title, paragraphs: describeGone(this.lost), delivered } : undefined;
+      },
     };
   }
 }

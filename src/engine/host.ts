@@ -11,6 +11,7 @@ import { answerDoorbell } from "../sessions/doorbell.ts";
 import { restoreFolder } from "../sessions/folder.ts";
 import { publishSession, removeSession, type SessionRecord } from "../sessions/registry.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
+import type { Fire } from "../wakes/digest.ts";
 import { Client } from "./client.ts";
 import { launchEngine } from "./launch.ts";
 import type { Boot, HostStatus } from "./protocol.ts";
@@ -31,6 +32,8 @@ export class Host extends EventEmitter<{
 }> {
   /** The latest, even if it came from an engine that has died since. */
   status: HostStatus | undefined;
+  /** The fires in the last message that was handed to the agent. */
+  lastSent: Fire[] = [];
   /** Present while an engine is attached. */
   client: Client | undefined;
   private connecting: Promise<Client> | undefined;
@@ -110,8 +113,7 @@ export class Host extends EventEmitter<{
       record,
       shell: shell(),
       lastIds: status?.lastIds ?? settings.lastIds,
-      lost: status?.open ?? [],
-      muted: status?.hold === "muted",
+      before: status && { ...status, sent: this.lastSent },
     });
     return this.attach();
   }

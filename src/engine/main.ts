@@ -18,6 +18,9 @@ import { ViewerFeed } from "./viewer-feed.ts";
 const FAREWELL_MS = 20;
 const FOLDER_CHECK_MS = 15_000;
 
+// A compiled Pi runs this on whatever Node it finds, and says which is needed if the engine ends here.
+if (Number.parseInt(process.versions.node, 10) < 22) process.exit(1);
+
 const input = createInterface(process.stdin);
 const inputEnded = once(input, "close");
 const boot: Boot = JSON.parse((await once(input, "line"))[0]);

@@ -7,7 +7,7 @@ import type { Started } from "../monitors/supervisor.ts";
 import type { Shell } from "../process/command.ts";
 import type { SessionRecord } from "../sessions/registry.ts";
 import type { Hold, LoopView, MonitorView, Progress, Snapshot } from "../store/state.ts";
-import type { Digest } from "../wakes/digest.ts";
+import type { Digest, Fire, RunRules } from "../wakes/digest.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
 
@@ -90,6 +90,8 @@ export interface LogSearch {
 export interface HostStatus {
   due: Record<Occasion, boolean>;
   hold?: Hold["cause"];
+  /** Present while a wake that met a provider error is owed its reminder. */
+  reminder?: RunRules;
   pendingWakes: number;
   runningMonitors: number;
   activeLoops: number;
@@ -104,6 +106,8 @@ export interface OpenMonitor {
   id: string;
   name: string;
   awaited?: boolean;
+  /** How it ended, in words, if it has. */
+  ending?: string;
 }
 
 export interface LastIds {
@@ -120,6 +124,5 @@ export interface Boot {
   loopsPath?: string;
   lastIds: LastIds;
   /** What the engine before this one left undone. */
-  lost: OpenMonitor[];
-  muted: boolean;
+  before?: Pick<HostStatus, "open" | "hold" | "reminder"> & { sent: Fire[] };
 }

@@ -23,6 +23,7 @@ export class Checker {
   private unchecked: string | undefined;
   /** A check can cause its own event, by writing a file for instance, and would then never rest. */
   private readonly gap = new Gap();
+  private isTickOwed = false;
   private readonly next: Alarm;
 
   /** `report` returns whether the result is news. */
@@ -34,9 +35,10 @@ export class Checker {
     this.next = new Alarm(services.clock, () => this.tick());
   }
 
-  /** A tick during a run is skipped, as the next one will look again. */
+  /** A tick during a run is skipped, as that run answers it: unless it has been stopped. */
   tick(): void {
     if (!this.running) void this.run();
+    else this.isTickOwed = this.running.signal.aborted;
   }
 
   event(payload: string): void {
@@ -46,20 +48,21 @@ export class Checker {
   }
 
   stop(): void {
-    this.unchecked = undefined;
+    [this.unchecked, this.isTickOwed] = [undefined, false];
     this.next.clear();
     this.running?.abort();
   }
 
   private async run(): Promise<void> {
     const [running, payload] = [new AbortController(), this.unchecked];
-    [this.running, this.unchecked] = [running, undefined];
+    [this.running, this.unchecked, this.isTickOwed] = [running, undefined, false];
     this.next.clear();
     const result = await runCheck(this.command, this.services, running.signal);
     this.running = undefined;
     if (!running.signal.aborted && this.report(result, payload)) this.gap.reset();
     else if (payload !== undefined) this.gap.widen(this.services.clock.awake());
-    if (this.unchecked !== undefined) this.next.setAt(this.gap.endsAt);
+    if (this.isTickOwed) this.tick();
+    else if (this.unchecked !== undefined) this.next.setAt(this.gap.endsAt);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Services } from "../engine/services.ts";
 import { oneLine } from "../output/text.ts";
 import type { LoopView } from "../store/state.ts";
-import type { Draft, WakeSource } from "../wakes/digest.ts";
+import type { Draft, Fire, WakeSource } from "../wakes/digest.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import { Checker, type CheckResult } from "./check.ts";
 import { isLifecycleEvent } from "./events.ts";
@@ -69,6 +69,13 @@ export class Loop implements WakeSource {
     else if (saved.nextFireAt === undefined) this.rearm();
   }
 
+  /** Counts a wake that an engine had sent, but was killed before it could save. */
+  catchUp(sent: Fire[]): void {
+    if (!sent.some(({ loopId, number }) => loopId === this.saved.id && number > this.saved.fireCount)) return;
+    this.draft()?.delivered();
+    if (this.isDynamic && this.isActive) this.start();
+  }
+
   /** Counts the ticks up to `now`, and expires. */
   advance(now: number): void {
     const { saved } = this;
@@ -126,7 +133,6 @@ export class Loop implements WakeSource {
 
   /** Takes back whatever the agent has not been told yet. */
   withdraw(): void {
-    if (this.saved.pending?.checked) this.saved.lastCheck = undefined;
     this.saved.pending = undefined;
     this.awaits = undefined;
     this.checker?.stop();
@@ -152,7 +158,13 @@ export class Loop implements WakeSource {
     if (pending) {
       const told = { ...pending };
       const isLast = !saved.recurring || saved.fireCount + 1 >= (saved.maxFires ?? Number.POSITIVE_INFINITY);
-      return { ...fireText(saved, pending, isLast), ...rules, delivered: () => this.fired(pending, told, isLast) };
+      const fire = { loopId: saved.id, number: saved.fireCount + 1 };
+      return {
+        ...fireText(saved, pending, isLast),
+        ...rules,
+        fire,
+        delivered: () => this.fired(pending, told, isLast),
+      };
     }
     if (this.awaits !== "reminder") return undefined;
     const delivered = (): void => {
@@ -195,10 +207,16 @@ export class Loop implements WakeSource {
     else this.checker.event(payload);
   }
 
-  private checked({ hash, ...checked }: CheckResult, payload: string | undefined): boolean {
-    if (hash === this.saved.lastCheck) return false;
-    this.saved.lastCheck = hash;
-    this.note({ payload, checked }, payload === undefined ? "free" : "paced");
+  /** A result counts against the last one that the agent got, so a change that was undone meanwhile is no news. */
+  private checked(checked: CheckResult, payload: string | undefined): boolean {
+    const { saved } = this;
+    if (checked.hash === (saved.pending?.checked?.hash ?? saved.lastCheck)) return false;
+    if (checked.hash !== saved.lastCheck) this.note({ payload, checked }, payload === undefined ? "free" : "paced");
+    else {
+      saved.pending = undefined;
+      this.services.inbox.retract(this);
+      this.owner.changed();
+    }
     return true;
   }
 
@@ -236,6 +254,7 @@ export class Loop implements WakeSource {
   private fired(pending: Pending, told: Pending, isLast: boolean): void {
     const { saved } = this;
     saved.fireCount++;
+    saved.lastCheck = told.checked?.hash ?? saved.lastCheck;
     if (saved.pending === pending) {
       pending.ticks -= told.ticks;
       pending.events -= told.events;

@@ -13,7 +13,7 @@ export function parseMoment(text: string, now: number): number | undefined {
   const [, word = "", rest = text] = /^(in|at) ?(.*)$/i.exec(text) ?? [];
   const at =
     word.toLowerCase() === "in"
-      ? now + parseDuration("trigger", rest)
+      ? now + parseDuration("trigger", rest.replace(/^an? /i, "1 "))
       : (isoTime(rest) ?? (word ? nextTimeOfDay(NAMED_TIMES[rest.toLowerCase()] ?? rest, now) : undefined));
   if (at === undefined || (at > now && at < LATEST_TIME)) return at;
   if (at > now) throw new Error(`trigger ${quote(text)} is too far ahead. Give a nearer time.`);

@@ -1,6 +1,6 @@
 import { messageOf, quote } from "../errors.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
-import { parseDuration, readDuration } from "../time/parse-duration.ts";
+import { readDuration } from "../time/parse-duration.ts";
 import { isLifecycleEvent, LIFECYCLE_EVENTS } from "./events.ts";
 import { parseMoment } from "./parse-moment.ts";
 import type { Schedule, Trigger } from "./saved-loop.ts";
@@ -11,9 +11,9 @@ export type TriggerType = "cron" | "event" | "hybrid" | "idle";
 export const DEFAULT_DEBOUNCE_MS = 30 * SECOND;
 
 const SCHEDULE_FORMS =
-  'Write an interval ("5m"), five cron fields ("0 9 * * 1-5"), "in 20m", "at 15:30" or an ISO time.';
+  'Write an interval ("5m"), five cron fields ("0 9 * * 1-5"), "@daily", "in 20m", "at 15:30" or an ISO time.';
 const TIME_WORD =
-  /^(?:hourly|daily|nightly|weekly|monthly|yearly|now|once|today|tonight|tomorrow|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?)$/i;
+  /^(?:hourly|daily|everyday|nightly|weekly|monthly|yearly|now|once|today|tonight|tomorrow|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?)$/i;
 const STARTS_LIKE_TIME = /^(?:[\d*@]|[-+.]\d|(?:every|each|in|at)(?:[\s\d]|$)|cron:)/i;
 const UNHEARD_LIFECYCLE = /^(?:(?:turn|agent|session|message)_(?:start|end|shutdown)|tool_(?:call|result))$/i;
 const HYBRID = /^(?:cron: ?(?<a>.+?),? event: ?(?<b>.+)|event: ?(?<c>.+?),? cron: ?(?<d>.+))$/i;
@@ -58,7 +58,9 @@ function parseSchedule(text: string, now: number): Schedule {
   const span = text.replace(/^(?:every|each) ?/i, "");
   const everyMs = readDuration(span) ?? (span === text ? undefined : readDuration(`1 ${span}`));
   if (everyMs !== undefined) return interval(text, everyMs);
-  if (/^[\d.]+$/.test(span)) return interval(text, parseDuration("trigger", span));
+  if (/^[\d.]+$/.test(span)) {
+    throw new Error(`trigger ${span} has no unit. Write "${span}s" for seconds, or "${span}m" for minutes.`);
+  }
   const fields = text.split(" ");
   if (text.startsWith("@") || (fields.length === 5 && /^[\d*]/.test(text))) return cron(text.toLowerCase(), now);
   if (text.includes("*") || fields.every((field) => /^[\d,/-]+$/.test(field))) {
@@ -105,7 +107,7 @@ function parseEvent(name: string): string {
   }
   if (/^[\p{L}\p{N}_@][\p{L}\p{M}\p{N}_:./@#+=-]*$/u.test(name)) return name;
   throw new Error(
-    `trigger ${quote(name)} is neither a time nor an event's name, which is one word such as "build:done". ${SCHEDULE_FORMS} For a goal, write "idle".`,
+    `trigger ${quote(name)} is neither a time nor an event's name, which is one word such as "build:done". ${SCHEDULE_FORMS} For files, write "file:" before the glob; for a goal, "idle".`,
   );
 }
 

@@ -36,7 +36,7 @@ const pending = Type.Object({
   ticks: count,
   events: count,
   payloads: Type.Array(text),
-  checked: Optional(Type.Object({ result: text, output: text })),
+  checked: Optional(Type.Object({ result: text, output: text, hash: Optional(text) })),
   expired: Optional(flag),
 });
 
@@ -46,7 +46,7 @@ const loop = Type.Object({
   fireCount: count,
   promptFile: Optional(text),
   check: Optional(text),
-  /** A hash of the check's last output and exit code. */
+  /** A hash of the check's output and exit code, as the agent last got them. */
   lastCheck: Optional(text),
   state: Optional(text),
   pauseReason: Optional(text),

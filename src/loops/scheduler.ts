@@ -1,6 +1,6 @@
 import type { Services } from "../engine/services.ts";
 import { messageOf, quote } from "../errors.ts";
-import { checkSizes, MAX_LOOPS, parseId } from "../limits.ts";
+import { checkSizes, knownIds, MAX_LOOPS, parseId } from "../limits.ts";
 import { cleanText } from "../output/text.ts";
 import { describeTime } from "../store/describe.ts";
 import type { LoopView } from "../store/state.ts";
@@ -132,7 +132,7 @@ export class Scheduler implements Owner {
     const { saved } = loop;
     if (!loop.isDynamic) {
       throw new Error(
-        `Loop #${saved.id} is not dynamic, and needs no LoopUpdate. LoopDelete pauses, resumes or deletes it.`,
+        `Loop #${saved.id} is not a dynamic loop (a goal), and needs no LoopUpdate. LoopDelete pauses, resumes or deletes it.`,
       );
     }
     const at = update.status === "continue" ? this.nextTime(saved, update.nextInterval) : undefined;
@@ -198,9 +198,8 @@ export class Scheduler implements Owner {
     const id = parseId("loop", givenId);
     const loop = this.loops.get(id);
     if (loop) return loop;
-    const ids = [...this.loops.keys()].map((each) => `#${each}`).join(", ");
     const cause = Number(id) >= 1 && Number(id) <= this.lastId ? `Loop #${id} has ended` : `There is no loop #${id}`;
-    throw new Error(`${cause}. ${ids ? `The loops are ${ids}.` : "There are no loops."}`);
+    throw new Error(`${cause}. ${knownIds("loop", [...this.loops.keys()])}`);
   }
 
   /** Undefined means at the next idle. */

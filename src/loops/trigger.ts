@@ -66,7 +66,11 @@ export function triggerInWords(trigger: Trigger): string {
       return `every ${exactDuration(trigger.everyMs)}`;
     case "cron":
       return cronstrue
-        .toString(trigger.cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false })
+        .toString(trigger.cron, {
+          use24HourTimeFormat: true,
+          verbose: /^(?:@daily|[\d,]+ [\d,]+ \* \* \*)$/.test(trigger.cron),
+          throwExceptionOnParseError: false,
+        })
         .replace(/^An error occurred.*/, `by cron ${trigger.cron}`)
         .replace(/^./, (first) => first.toLowerCase());
     case "once":

@@ -58,7 +58,7 @@ function findings(loop: SavedLoop, { events, payloads, checked }: Pending): Para
   return present([
     events > 0 && `Event ${eventOf(loop.trigger)} happened ${events === 1 ? "once" : `${events} times`}${leftOut}.`,
     shown.length > 0 && fenced(shown.join("\n")),
-    checked && `Its check has a new result: ${checked.result}${checked.output ? "" : ", no output"}.`,
+    checked && `Its check gave ${checked.result}${checked.output ? "" : ", no output"}.`,
     checked?.output && fenced(checked.output),
   ]);
 }

@@ -1,15 +1,13 @@
 import { messageOf } from "../errors.ts";
 import { clean } from "../output/clean.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
-import { lineEnd } from "../output/lines.ts";
+import { lineEnd, TRACE_LINES } from "../output/lines.ts";
 import type { Pattern } from "../output/pattern.ts";
 import type { Outcome, Progress } from "../store/state.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 import { mayHoldRecord, outcomesIn, progressIn } from "./records.ts";
-
-const TRACE_LINES = 10;
 
 export interface Findings {
   /** Cleaned lines that the agent should hear of. */
@@ -25,7 +23,7 @@ export class Listener {
   private readonly silence: Alarm;
   private traceLinesLeft = 0;
   /** An unfinished line that has been passed on already. */
-  private question: string | undefined;
+  private question: { text: string; isAnswered?: boolean } | undefined;
 
   constructor(
     private wanted: Pattern | "all" | "none",
@@ -45,13 +43,25 @@ export class Listener {
     this.read(this.splitter.end());
   }
 
+  /** The agent has read the unfinished line for itself, if that `isKnown`. */
+  markRead(isKnown: (line: string) => boolean): void {
+    const text = clean(this.splitter.unfinished());
+    if (text && isKnown(text)) this.question ??= { text };
+  }
+
+  /** Someone is typing after the unfinished line. */
+  markAnswered(): void {
+    const text = clean(this.splitter.unfinished());
+    if (text) this.question = { text, isAnswered: true };
+  }
+
   private read(blocks: Iterable<Buffer>): void {
     for (const block of blocks) {
       const hasRecords = mayHoldRecord(block);
       if (!hasRecords && this.wanted === "none") continue;
       const text = clean(block);
       if (hasRecords) this.readRecords(text);
-      const lines = this.wanted === "all" ? text.replace(/^\s*\n/, "") : this.fitting(this.withoutQuestion(text));
+      const lines = this.wanted === "all" ? text.replace(/^\s*\n/, "") : this.withoutQuestion(this.fitting(text));
       if (lines) this.findings.heard(lines);
     }
   }
@@ -95,19 +105,18 @@ export class Listener {
 
   private tryUnfinishedLine(): void {
     this.traceLinesLeft = 0;
-    const line = clean(this.splitter.unfinished());
-    if (this.isQuestion(line) || this.hitsIn(line).length === 0) return;
-    this.question = line;
-    this.findings.heard(`${line}\n`);
+    const text = clean(this.splitter.unfinished());
+    if ((this.question && text.startsWith(this.question.text)) || this.hitsIn(text).length === 0) return;
+    this.question = { text };
+    this.findings.heard(`${text}\n`);
   }
 
-  private withoutQuestion(text: string): string {
-    const rest = this.isQuestion(text) ? text.slice(lineEnd(text, 0) + 1) : text;
+  /** A question's finished line is news only if the command has added to it. An echo of the answer is not. */
+  private withoutQuestion(lines: string): string {
+    const { question } = this;
     this.question = undefined;
-    return rest;
-  }
-
-  private isQuestion(text: string): boolean {
-    return this.question !== undefined && text.startsWith(this.question);
+    if (!question || !lines.startsWith(question.text)) return lines;
+    const end = lineEnd(lines, 0);
+    return question.isAnswered || lines.slice(question.text.length, end).trim() === "" ? lines.slice(end + 1) : lines;
   }
 }

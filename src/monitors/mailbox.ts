@@ -85,14 +85,13 @@ export class Mailbox implements WakeSource {
     this.inbox.drop(this);
   }
 
-  /** The agent has read these lines and the status itself. Returns the prompts that it would otherwise miss. */
-  markRead(lines: ReadonlySet<string>): string[] {
-    const isKnown = (line: string): boolean => lines.has(line) || lines.has(cutBytes(line, SOURCE_BYTES));
+  /** Leaves out the end, and the lines that are known. Returns the prompts that would have come with them. */
+  markRead(isKnown: (line: string) => boolean): string[] {
     const before = this.lineCount;
     [this.drafted, this.fresh] = [this.drafted.without(isKnown), this.fresh.without(isKnown)];
     const prompts = this.prompts({ lines: this.lineCount < before, signal: false, ending: this.ending });
     this.ending = undefined;
-    if (this.lineCount === 0 && !this.signal && this.notices.length === 0) this.inbox.drop(this);
+    if (this.lineCount === 0 && !this.signal && this.notices.length === 0) this.inbox.retract(this);
     return prompts;
   }
 
@@ -103,7 +102,8 @@ export class Mailbox implements WakeSource {
     const { drafted, signal, notices, ending } = this;
     const [told, count] = [notices.length, drafted.lineCount];
     const news = [
-      count > 0 && plural(count, this.monitor.spec.pattern ? "matching line" : "new line"),
+      count > 0 &&
+        (this.monitor.spec.pattern ? `matching output, ${plural(count, "line")}` : plural(count, "new line")),
       signal && `reports ${signal.status}`,
       ...notices.map(({ title }) => title),
       ending && describePhase(this.monitor.view(), ending.endedAt),
@@ -156,6 +156,7 @@ export class Mailbox implements WakeSource {
     if (drafted.lineCount > 0) add("Lines:", drafted.render(wantsTail ? room >> 1 : room));
     const tail = wantsTail ? this.monitor.lastLines(LAST_LINES) : [];
     if (tail.length > 0) add("Last lines:", Excerpt.of(`${tail.join("\n")}\n`).render(room));
+    else if (wantsTail) paragraphs.push("It has printed nothing.");
     return paragraphs;
   }
 }

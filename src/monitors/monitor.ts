@@ -31,6 +31,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   ended: Promise<unknown> = Promise.resolve();
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
+  private streams: Listener[] = [];
   private startedAt = 0;
   private restarts = 0;
   private progress: Progress | undefined;
@@ -106,6 +107,21 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.mailbox.postNotice({ title: "its lines are no longer matched", advice: `${reason} Then start it again.` });
   }
 
+  /** The agent has read the status and these lines itself. Returns the prompts that it would otherwise miss. */
+  markRead(isKnown: (line: string) => boolean): string[] {
+    for (const listener of this.streams) listener.markRead(isKnown);
+    return this.mailbox.markRead(isKnown);
+  }
+
+  type(text: string, end: boolean): void {
+    if (!this.run?.keyboard)
+      throw new Error(
+        `Monitor #${this.id} has no terminal to type into. Start the command again with terminal: true, or with run --terminal.`,
+      );
+    this.run.keyboard.type(text, end);
+    for (const listener of this.streams) listener.markAnswered();
+  }
+
   lastLines(count: number): string[] {
     return tailOf(this.log, count, LAST_LINES_BYTES).lines;
   }
@@ -151,6 +167,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, this.services.clock),
       stderr: new Listener(pattern ?? "none", this, this.services.clock),
     };
+    this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), this.services.clock);
     this.run = await starter((stream, chunk) => {
       this.deadlines?.sawOutput(stream === "stdout");
@@ -163,7 +180,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     const exit = await this.run.ended;
     this.run = undefined;
     merged.flush();
-    for (const listener of Object.values(listeners)) listener.end();
+    for (const listener of this.streams.splice(0)) listener.end();
     return exit;
   }
 

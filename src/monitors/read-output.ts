@@ -42,15 +42,15 @@ export async function readOutput(
   const waitedOut = await waitFor(monitor, search, waitMs, clock, signal);
 
   const found = search ? matches(search) : lastLines(monitor, count);
-  const lines = fitted(found.lines);
+  const lines = fitted(found.lines.slice(-MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
   const view = monitor.view();
   return textOf([
     ...statusOf(view, clock.now()),
     ...(waitedOut ? [`The wait of ${request.wait} ran out, and the command runs on.`] : []),
-    ...(request.peek ? [] : monitor.mailbox.markRead(read)),
-    found.heading(lines.length),
+    ...(request.peek ? [] : monitor.markRead((line) => read.has(cutBytes(line, SOURCE_BYTES)))),
+    found.heading(lines.filter(({ isTrace }) => !isTrace).length),
     ...(lines.length > 0 ? [{ output: shown.join("\n") }] : []),
     describeLog(view.log),
   ]);

@@ -9,6 +9,9 @@ import type { MonitorView } from "../store/state.ts";
 import { exactDuration } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 
+/** A line with a comment: a `#` that starts a word outside quotes. */
+const COMMENTED = /^((?:[^'"\\]|\\.|'[^']*'|"[^"]*")*?)(?<!\S)#.*$/;
+
 export interface MonitorRequest {
   command?: string;
   herdrPaneId?: string;
@@ -59,8 +62,11 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
 export function checkCommand(name: string, command: string | undefined): string {
   if (!command?.trim()) throw new Error(`${name} is missing. Give the shell command to run.`);
   if (command.includes("\0")) throw new Error(`${name} holds a NUL character, which no shell can take. Remove it.`);
-  const lastLine = command.trimEnd().slice(-500).split("\n").at(-1) ?? "";
-  if (/(?<![\\&])&(\s*disown)?[\s;]*$/.test(lastLine.replace(/(^|\s)#[^'"]*$/, ""))) {
+  const code = command
+    .slice(-2000)
+    .split("\n")
+    .map((line) => line.replace(COMMENTED, "$1"));
+  if (/(?<![\\&])&(\s*disown)?[\s;]*$/.test(code.join("\n"))) {
     throw new Error(`${name} ${quote(command)} ends in "&", but it runs in the background already. Remove the "&".`);
   }
   return command;

@@ -1,5 +1,5 @@
 import type { Services } from "../engine/services.ts";
-import { MAX_RUNNING_MONITORS, parseId } from "../limits.ts";
+import { knownIds, MAX_RUNNING_MONITORS, parseId } from "../limits.ts";
 import type { LogFolder } from "../output/log-folder.ts";
 import { describePhase } from "../store/describe.ts";
 import type { MonitorView, Outcome, Progress } from "../store/state.ts";
@@ -71,9 +71,13 @@ export class Supervisor {
     const id = parseId("monitor", givenId);
     const monitor = this.monitors.get(id);
     if (monitor) return monitor;
-    const ids = this.listed.map((each) => `#${each.id}`).join(", ");
     const cause = this.wasOnce(id) ? `Monitor #${id} has ended, and its log is gone` : `There is no monitor #${id}`;
-    throw new Error(`${cause}. ${ids ? `The monitors are ${ids}.` : "There are no monitors."}`);
+    throw new Error(
+      `${cause}. ${knownIds(
+        "monitor",
+        this.listed.map((each) => each.id),
+      )}`,
+    );
   }
 
   /** Returns nothing for a monitor that has been pruned. */
@@ -121,11 +125,7 @@ export class Supervisor {
   }
 
   type(id: string, text: string, end: boolean): void {
-    const { run, id: number } = this.running(id);
-    if (!run?.keyboard) {
-      throw new Error(`Monitor #${number} has no terminal to type into. Start the command again with terminal: true.`);
-    }
-    run.keyboard.type(text, end);
+    this.running(id).type(text, end);
   }
 
   /** Keeps a monitor from being pruned while `reader` shows it. */

@@ -1,6 +1,6 @@
 import type { LogView } from "../store/state.ts";
 import { NEWLINE } from "./clean.ts";
-import { countNewlines, lineEnd } from "./lines.ts";
+import { countNewlines, lineEnd, TRACE_LINES } from "./lines.ts";
 import { LogReader } from "./log-reader.ts";
 import type { Pattern } from "./pattern.ts";
 import { type Block, scanLog } from "./search.ts";
@@ -10,6 +10,8 @@ const KEPT_BLOCKS = 16;
 export interface Line {
   text: string;
   number?: number;
+  /** It does not fit, but is indented under one that does. */
+  isTrace?: boolean;
 }
 
 /** The last lines of a growing log that fit a pattern, with their numbers. Each finished line is searched once. */
@@ -19,7 +21,7 @@ export class MatchingLines {
   private finishedHits = 0;
   /** The log's last line is searched again each time, until it has its newline. */
   private unfinished: Line[] = [];
-  private older: Line[] = [];
+  private older: Line[][] = [];
   private next = { offset: 0, number: 1 };
 
   constructor(
@@ -34,7 +36,7 @@ export class MatchingLines {
 
   get lines(): Line[] {
     this.cutOutLines();
-    return [...this.older, ...this.unfinished].slice(-this.count);
+    return [...this.older, ...this.unfinished.map((line) => [line])].slice(-this.count).flat();
   }
 
   async catchUp(log: LogView, signal: AbortSignal): Promise<void> {
@@ -61,18 +63,31 @@ export class MatchingLines {
   }
 
   private cutOutLines(): void {
-    let newer: Line[] = [];
+    let newer: Line[][] = [];
     for (const { text, hits, firstNumber } of this.blocks.splice(0).reverse()) {
       if (newer.length >= this.count) break;
       let [at, number] = [0, firstNumber];
-      const lines = hits.slice(newer.length - this.count).map((hit) => {
+      const lines = hits.slice(newer.length - this.count).map((hit, index, kept) => {
         number += countNewlines(text, at, hit);
         at = hit;
-        return { number, text: this.lineAt(text, hit) };
+        return this.withTrace(text, hit, kept[index + 1] ?? text.length, number);
       });
       newer = [...lines, ...newer];
     }
     this.older = [...this.older, ...newer].slice(-this.count);
+  }
+
+  private withTrace(text: string, hit: number, nextHit: number, number: number): Line[] {
+    const lines: Line[] = [{ number, text: this.lineAt(text, hit) }];
+    const indent = `${/^ */.exec(lines[0]?.text ?? "")?.[0]} `;
+    for (
+      let at = lineEnd(text, hit) + 1;
+      at < nextHit && lines.length <= TRACE_LINES && text.startsWith(indent, at);
+      at = lineEnd(text, at) + 1
+    ) {
+      lines.push({ number: number + lines.length, text: this.lineAt(text, at), isTrace: true });
+    }
+    return lines;
   }
 
   /** A copy, since a slice would keep its whole block alive. */

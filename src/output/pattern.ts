@@ -26,6 +26,11 @@ export class Pattern {
     readonly source: string,
     private readonly ignoreCase = false,
   ) {
+    const slashed = /^\/(.+)\/[gm]*i[gm]*$/.exec(source)?.[1];
+    if (slashed)
+      throw new Error(
+        `match ${quote(source)} takes no slashes or flags. Write "(?i)${slashed}", or "[/]" for a first slash that is meant.`,
+      );
     const body = source.replace(/^\(\?i\)/, "");
     const flags = (ignoreCase || body !== source ? "i" : "") + (UNICODE_SYNTAX.test(body) ? "u" : "");
     this.needsWatchdog = CAN_BACKTRACK.test(body);
@@ -90,7 +95,7 @@ export class Pattern {
 /** What a person means by a search: the text itself or, if it is one, the expression; any case unless it has capitals. */
 export function searchPattern(query: string): Pattern {
   const ignoreCase = !/\p{Lu}/u.test(query.replace(/\\./g, ""));
-  const literal = query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   try {
     new Pattern(query);
   } catch {

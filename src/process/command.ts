@@ -42,6 +42,8 @@ export interface Run {
 
 const PAGERS = ["PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER", "AWS_PAGER", "PSQL_PAGER", "BAT_PAGER"];
 const NO_PAGERS = Object.fromEntries(PAGERS.map((name) => [name, "cat"]));
+/** Given a height, a tool such as Vite clears its screen with that many blank lines. */
+const UNKNOWN_HEIGHT = 0;
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
 const STRAGGLER_DELAY_MS = 200;
@@ -72,7 +74,8 @@ export class Launcher {
       const closed = Promise.all(channels.map(({ reader }) => new Promise((done) => reader.once("close", done))));
       let stopping: Promise<number> | undefined;
       const ended = once(child, "exit").then(async ([code, signal]): Promise<Exit> => {
-        const isClean = !stopping && !send(-pid, 0) && (await drained(closed, () => chunks));
+        // A filter such as `exec > >(tee log)` outlives the shell for a moment, and still has output to pass on.
+        const isClean = !stopping && (await drained(closed, () => chunks)) && !send(-pid, 0);
         // A straggler in a group of its own, with its output elsewhere, shows only in `ps`: too slow for a wake to wait.
         const sweep = stopping ?? (isClean ? sleep(STRAGGLER_DELAY_MS) : nextTurn()).then(() => terminate(pid));
         this.track(sweep.then(unmark));
@@ -115,7 +118,10 @@ export class Launcher {
       if (wiring !== "terminal") channels.push(await openPipe(this.folder, consumer("stderr")));
       if (wiring === "pipes") channels.unshift(await openPipe(this.folder, consumer("stdout")));
       // From here on nothing waits, so no other child can inherit the terminal's slave.
-      const terminal = wiring === "pipes" ? undefined : openTerminal(200, 50, consumer("stdout"));
+      const terminal =
+        wiring === "pipes"
+          ? undefined
+          : openTerminal(200, wiring === "terminal" ? 50 : UNKNOWN_HEIGHT, consumer("stdout"));
       if (terminal) channels.unshift(terminal);
       for (const { reader } of channels) reader.on("error", (error) => hasCode(error, "EIO") || debug("read", error));
       const prelude = {

@@ -1,7 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { quote } from "../errors.ts";
+import { messageOf, quote } from "../errors.ts";
+import { checkCommand } from "../monitors/spec.ts";
+import { Pattern } from "../output/pattern.ts";
 
 const LARGEST_FILE_BYTES = 1024 * 1024;
 const FIELDS = ["command", "match", "prompt", "description", "cwd"] as const;
@@ -59,7 +61,13 @@ class SettingsReader {
       if (field && field.type !== "string") this.refuse(field, `"${name}" must be text in quotes`);
       if (field?.value.trim()) entry[name] = name === "match" ? field.value : field.value.trim();
     }
-    const { command } = entry;
+    const { command, match } = entry;
+    try {
+      if (command !== undefined) checkCommand("command", command);
+      if (match !== undefined) new Pattern(match);
+    } catch (error) {
+      this.refuse(node, messageOf(error).replace(/\.$/, ""));
+    }
     return command === undefined ? this.refuse(node, "this entry has no command") : { ...entry, command };
   }
 

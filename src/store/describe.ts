@@ -14,6 +14,17 @@ export function monitorLabel({ id, name }: { id: string; name: string }): string
   return `Monitor #${id} (${name})`;
 }
 
+/** Monitors that went with their engine or their session, before the agent had heard of their end. */
+export function describeGone(monitors: { id: string; name: string; ending?: string }[]): string[] {
+  return [
+    ...monitors.map(
+      (monitor) =>
+        `${monitorLabel(monitor)}: ${monitor.ending ? `had ended already (${monitor.ending})` : "was still running, and has been stopped"}`,
+    ),
+    "No wake will come from them, and their logs are gone. Start again what was stopped and is still needed, unless MonitorList shows it.",
+  ];
+}
+
 /** `running for 3m`, `error, exit code 2, after 14s`. */
 export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | "startedAt">, now: number): string {
   if (phase.status !== "running") return `${describeEnding(phase)}, after ${roughDuration(phase.endedAt - startedAt)}`;
@@ -83,10 +94,10 @@ export function countdown(until: number, now: number): string {
   return roughDuration(Math.ceil((until - now) / 1000) * 1000);
 }
 
-/** Local time: `Sat Jan 02 15:30:00`. */
+/** Local time: `Sat Jan 02 2027 15:30:00`. */
 export function describeTime(at: number): string {
   const date = new Date(at);
-  return `${date.toDateString().slice(0, 10)} ${date.toTimeString().slice(0, 8)}`;
+  return `${date.toDateString()} ${date.toTimeString().slice(0, 8)}`;
 }
 
 export function describeBytes(bytes: number): string {

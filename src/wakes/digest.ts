@@ -14,6 +14,7 @@ export interface WakeSource {
 export interface Draft extends RunRules {
   title: string;
   paragraphs: Paragraph[];
+  fire?: Fire;
   /** Pi has recorded the message. */
   delivered(): void;
   /** The run that dealt with the message is over. A provider error does not count. */
@@ -36,6 +37,13 @@ export interface Digest extends RunRules {
   id: string;
   text: string;
   titles: string[];
+  fires?: Fire[];
+}
+
+/** Which wake of which loop a message holds. With this, a new engine can tell what a killed one had sent. */
+export interface Fire {
+  loopId: string;
+  number: number;
 }
 
 export const AUTOMATIC =

@@ -125,7 +125,7 @@ function fit(entries: Entry[], room: number, longest: number): { entries: Entry[
 }
 
 function show({ line, times }: Entry, maxBytes: number): string {
-  const repeats = times > 1 ? ` [${times} times]` : "";
+  const repeats = times > 1 && line.trim() !== "" ? ` [${times} times]` : "";
   return cutBytes(line, maxBytes - repeats.length) + repeats;
 }
 

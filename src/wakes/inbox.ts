@@ -1,6 +1,14 @@
 import type { Cost, DeliveredWake, Hold, PendingWake, WakesView } from "../store/state.ts";
 import type { Clock } from "../time/clock.ts";
-import { AUTOMATIC, type Digest, type Draft, digestText, outputBytes, type WakeSource } from "./digest.ts";
+import {
+  AUTOMATIC,
+  type Digest,
+  type Draft,
+  digestText,
+  outputBytes,
+  type RunRules,
+  type WakeSource,
+} from "./digest.ts";
 import { Holds, type RunOutcome } from "./holds.ts";
 import { type Pace, Pacer } from "./pacer.ts";
 
@@ -49,6 +57,12 @@ export class Inbox {
     return this.holds.current(this.clock.awake());
   }
 
+  /** The rules for the reminder of a wake that met a provider error, if one is owed. */
+  get reminder(): RunRules | undefined {
+    const open = this.owesReminder ? this.unanswered.filter(({ dropped }) => !dropped) : [];
+    return open.length > 0 ? rulesOf(open.map(({ draft }) => draft)) : undefined;
+  }
+
   get waitingCount(): number {
     return this.waiting.size;
   }
@@ -58,6 +72,23 @@ export class Inbox {
     const now = this.clock.awake();
     if (pace === "paced") this.accountOf(source).pacer.gap.produced(now);
     if (this.enqueue(source, { pace, since: now })) this.changed();
+  }
+
+  /** The agent has learnt by other means what `source` had to tell. Its pace, and its earlier wakes, still stand. */
+  retract(source: WakeSource): void {
+    this.waiting.delete(source);
+    this.changed();
+  }
+
+  /** Takes over from an inbox that was lost with its process. */
+  inherit(hold: Hold["cause"] | undefined, reminder: RunRules | undefined): void {
+    if (reminder) {
+      const draft = { ...reminder, title: "", paragraphs: [], delivered() {} };
+      this.unanswered.push({ source: { label: "", draft: () => draft }, draft, pace: "free", since: 0 });
+      this.runEnded("error", 0);
+    }
+    if (hold === "aborted") this.holds.runEnded("aborted", this.clock.awake());
+    if (hold === "muted") this.mute(true);
   }
 
   /** Withdraws whatever `source` had to tell. */
@@ -83,7 +114,7 @@ export class Inbox {
   dueAt(occasion: Occasion): number {
     const { hold } = this;
     if (this.inFlight || hold?.cause === "muted") return Number.POSITIVE_INFINITY;
-    const reminder = occasion === "idle" && this.mustRemind ? 0 : Number.POSITIVE_INFINITY;
+    const reminder = occasion === "idle" && this.reminder ? 0 : Number.POSITIVE_INFINITY;
     return Math.max(hold?.until ?? 0, Math.min(reminder, ...this.queue(occasion).map(({ at }) => at)));
   }
 
@@ -91,16 +122,16 @@ export class Inbox {
   take(occasion: Occasion): Digest | undefined {
     this.changed();
     if (this.dueAt(occasion) > this.clock.awake()) return undefined;
-    const isReminder = occasion === "idle" && this.mustRemind;
-    const parts = isReminder ? [] : this.gather(occasion);
-    const drafts = (isReminder ? this.unanswered : parts).map(({ draft }) => draft);
-    if (drafts.length === 0) return undefined;
+    const reminder = occasion === "idle" ? this.reminder : undefined;
+    const parts = reminder ? [] : this.gather(occasion);
+    const drafts = parts.map(({ draft }) => draft);
+    if (!reminder && drafts.length === 0) return undefined;
     const digest = {
+      ...(reminder ?? rulesOf(drafts)),
       id: `${this.clock.now()}-${++this.serial}`,
-      text: isReminder ? `${AUTOMATIC} ${REMINDER}` : digestText(drafts),
-      titles: isReminder ? ["Reminder after a provider error"] : drafts.map(({ title }) => title),
-      readOnly: drafts.find(({ readOnly }) => readOnly)?.readOnly,
-      fromLifecycle: drafts.some(({ fromLifecycle }) => fromLifecycle),
+      text: reminder ? `${AUTOMATIC} ${REMINDER}` : digestText(drafts),
+      titles: reminder ? ["Reminder after a provider error"] : drafts.map(({ title }) => title),
+      fires: drafts.flatMap(({ fire }) => fire ?? []),
     };
     this.inFlight = { digest, parts };
     return digest;
@@ -184,10 +215,6 @@ export class Inbox {
     return { hold, pending, delivered: this.history };
   }
 
-  private get mustRemind(): boolean {
-    return this.owesReminder && this.unanswered.some(({ dropped }) => !dropped);
-  }
-
   /** The longest waiting first, so that none starves. */
   private queue(occasion: Occasion): (Waiting & ReturnType<Pacer["due"]> & { source: WakeSource })[] {
     return [...this.waiting]
@@ -243,4 +270,11 @@ export class Inbox {
     this.accounts.set(source, account);
     return account;
   }
+}
+
+function rulesOf(drafts: Draft[]): RunRules {
+  return {
+    readOnly: drafts.find(({ readOnly }) => readOnly)?.readOnly,
+    fromLifecycle: drafts.some(({ fromLifecycle }) => fromLifecycle),
+  };
 }

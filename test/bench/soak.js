@@ -134,7 +134,9 @@ await inWorld(async (world) => {
     .filter(({ type }) => type === "custom_message")
     .map(({ content }) => content);
   const text = wakes.join("\n");
-  const lostIds = new Set([...text.matchAll(/^Monitor #(\d+) \(.*\)$/gm)].map(([, id]) => id));
+  const lostIds = new Set(
+    [...text.matchAll(/^Monitor #(\d+) \(.*\): (?:was still running|had ended already)/gm)].map(([, id]) => id),
+  );
   const fates = Object.groupBy(owed, ({ token, id }) => {
     const times = text.split(token).length - 1;
     if (times === 0) return lostIds.has(id) ? "reported as killed" : "LOST";

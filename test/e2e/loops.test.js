@@ -154,4 +154,17 @@ test("a second Pi on a session says so, fires nothing, and takes over when the f
   await second.command("/test-emit go");
   await world.model.wake(/fire 2/);
   expect(world.model.wakes).toHaveLength(2);
+  await second.close();
+  await (await world.pi({ args: ["-c"] })).use("LoopList");
+  expect(world.model.wakes.at(-1).text).toMatch(/are gone[\s\S]*sleep 300/);
+});
+
+test("a session that is not saved leaves no loops behind", async () => {
+  const world = await newWorld();
+  const pi = await world.pi({ args: ["--no-session"] });
+  await pi.command("/loop 5h private matter");
+  const path = join(world.home, `.pi/loops/loops-${await pi.sessionId()}.json`);
+  expect(existsSync(path)).toBe(true);
+  await pi.close();
+  expect(existsSync(path)).toBe(false);
 });

@@ -179,3 +179,10 @@ test("the demo runs real commands with no Pi, and leaves nothing", async () => {
     (await world.run(["sh", "-c", 'ls "$TMPDIR" | grep -c pi-monitors-'])).stdout,
   ]).toEqual([0, "0\n"]);
 });
+
+test("emoji that the terminal measures otherwise leave the viewer's rows and digits intact", async () => {
+  const { world, terminal } = await open("viewer", { columns: 60, rows: 10 });
+  await world.verb("run", "--description", "⚠️ 🚀 👍🏽 job", "echo '👍🏽 👩‍👩‍👧 step'; sleep 300");
+  await terminal.shows(/job +[3-9]s/);
+  expect([terminal.lines[0][0], terminal.lines[9][0], terminal.screen.match(/▸/g).length]).toEqual(["╭", "╰", 1]);
+});

@@ -176,3 +176,13 @@ test("broken settings are reported, and Pi still starts", async () => {
     "",
   ]);
 });
+
+test("pi -p outlasts a provider error in a wake", async () => {
+  const world = await newWorld();
+  const create = { call: ["MonitorCreate", { command: "sleep 0.5", onDone: "Report" }] };
+  world.model.plan.push(create, { say: "waiting" }, { fail: 400 }, { say: "handled after all" });
+  expect(await world.run([...world.piCommand(), "-p", `${TYPED} go`])).toMatchObject({
+    code: 0,
+    stdout: "handled after all\n",
+  });
+});

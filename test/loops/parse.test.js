@@ -65,6 +65,7 @@ test.each([
 test.each([
   ["5 mins x", /starts like a time/],
   ["daily", /starts like a time/],
+  ["every day at 9am", /starts like a time/],
   ["0 9 * *", /4 fields/],
   ["0 0 9 * * *", /6 fields/],
   ["61 * * * *", /not valid cron.*61/],
@@ -137,7 +138,7 @@ function unlessRefused(parse) {
   try {
     return parse();
   } catch (error) {
-    expect([error.constructor, /trigger|Say what/.test(error.message)], error.stack).toEqual([Error, true]);
+    expect([error.constructor, /trigger|Say what|Write "/.test(error.message)], error.stack).toEqual([Error, true]);
   }
 }
 
@@ -166,6 +167,8 @@ test.each([
   ["@daily 3 summaries", "@daily", "3 summaries"],
   ["in 20m stand up", "in 20m", "stand up"],
   ["at 3 pm stand up", "at 3 pm", "stand up"],
+  ["in an hour stand up", "in an hour", "stand up"],
+  ["review alerts every day at 9am", "every day at 9am", "review alerts"],
   ["1h /review", "1h", "/review"],
   ["event build:done inspect the result", "event:build:done", "inspect the result"],
   ["file:src/**/*.ts run the tests", "event:file:src/**/*.ts", "run the tests"],
@@ -173,6 +176,7 @@ test.each([
   ["finish the release checklist", "idle", "finish the release checklist"],
   ["in the docs, fix every typo", "idle", "in the docs, fix every typo"],
   ["stop the tests from flaking", "idle", "stop the tests from flaking"],
+  ["remove the typos in 20 files", "idle", "remove the typos in 20 files"],
   ["idle 3 tests fail", "idle", "3 tests fail"],
 ])("/loop %j", (text, trigger, prompt) => {
   expect(parseLoopCommand(text, NOW)).toMatchObject({ kind: "create", request: { trigger, prompt } });
@@ -196,6 +200,17 @@ test.each([
   ["at 25:00 look", /not a time of day/],
   ["at 9am every day review", /is not a trigger/],
   ["0s look", /too short/],
+  ["every day at 9am review alerts", /is not a trigger/],
+  ["at 9:00 on monday review", /is not a trigger/],
+  ["every 2 hours at :15 check", /is not a trigger/],
+  ["every monday review alerts", /starts like a time/],
+  ["tomorrow at 9am check", /neither a time/],
+  ["hourly check the deploy", /neither a time/],
+  ["cancel 2", /"\/loop delete 1"/],
+  ["build:done inspect", /\/loop event/],
+  ["check the deploy in 20m", /Put the trigger first/],
+  ["stop #1 now", /with the loop's id/],
+  ["stop every loop", /with the loop's id/],
 ])("/loop %j is refused", (text, cause) => {
   expect(() => parseLoopCommand(text, NOW)).toThrow(cause);
 });

@@ -115,3 +115,29 @@ test("while the file cannot be written, new loops are refused, old ones carry on
     undefined,
   ]);
 });
+
+test("a new engine takes over the last one's holds and reminder, and repeats no wake that it had sent", async () => {
+  const first = await open();
+  await first.loops.create({ trigger: "in 1s", prompt: "once" });
+  first.clock.advance(SECOND);
+  const sent = first.inbox.take("idle").fires;
+  const monitors = [
+    { id: "1", name: "deploy", ending: "completed, exit code 0" },
+    { id: "2", name: "unwanted" },
+  ];
+  const before = { open: monitors, hold: "aborted", reminder: { readOnly: {} }, sent };
+  const second = await Rig.start({
+    loopsPath: first.loopsPath,
+    clock: new FakeClock(first.clock.now()),
+    lastIds: { monitor: 2, loop: 1 },
+    before,
+  });
+  await second.engine.stopMonitor("2", "agent");
+  expect([second.wake(60 * SECOND), second.wake(HOUR), second.lastDigest.readOnly]).toEqual([
+    undefined,
+    expect.stringMatching(/provider error/),
+    {},
+  ]);
+  expect(second.wake()).toMatch(/^[^#]*## The[^#]*#1 \(deploy\): had ended already \(completed, exit code 0\)[^#]*$/);
+  expect([second.wake(), second.engine.snapshot().loops]).toEqual([undefined, []]);
+});

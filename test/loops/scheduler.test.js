@@ -242,3 +242,32 @@ test("a check that causes its own event slows down", async () => {
   }
   expect(starts).toEqual([0, 0, 2, 4, 8, 16]);
 });
+
+test("a change that is undone before the agent hears of it is no news", async () => {
+  const rig = await withLoop({ trigger: "10s", check: "status" });
+  const codes = [0, 1, 0];
+  vi.spyOn(rig.engine.launcher, "start").mockImplementation(async () => ({
+    ended: Promise.resolve({ code: codes.shift() }),
+    stop() {},
+  }));
+  const isDueAfterTick = async () => {
+    rig.clock.advance(10 * SECOND);
+    await new Promise(setImmediate);
+    return rig.loop().isDue;
+  };
+  expect([await isDueAfterTick(), Boolean(rig.wake(0)), await isDueAfterTick(), await isDueAfterTick()]).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
+});
+
+test("a one-time check that is paused and resumed while it runs still fires", async () => {
+  const rig = await withLoop({ trigger: "in 1s", check: "echo checked" });
+  rig.clock.advance(SECOND);
+  for (const action of ["pause", "resume"]) rig.loops.manage("1", action, "user");
+  rig.clock.advance(0);
+  await rig.until(() => rig.loop().isDue);
+  expect(fenced(rig.wake())).toEqual(["checked"]);
+});

@@ -71,3 +71,24 @@ test("the list fences what commands say, and names each of many monitors within 
   const text = reportList(rig.monitors.listed, 0);
   expect([Buffer.byteLength(text) < 50 * 1024, text.match(/^Monitor #/gm).length]).toEqual([true, 61]);
 });
+
+test("a trace and a question that were read with their match do not wake again", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run("printf 'ERROR x\\n  at a\\nok\\nGo on? '; sleep 300", { match: "ERROR|Go" });
+  await rig.printed(monitor, "Go on?");
+  expect(fenced(await rig.read(monitor, { match: "ERROR|Go" }))).toEqual(["1: ERROR x\n2:   at a\n4: Go on? "]);
+  expect(rig.wake(MINUTE)).toBeUndefined();
+});
+
+test("reading neither resets a flood's pace nor excuses a wake from its reminder", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run(`echo one; ${gate("go")}; echo two; sleep 300`, { watch: true });
+  await rig.printed(monitor, "one");
+  rig.wake(50, null);
+  await rig.read(monitor);
+  rig.write("go");
+  await rig.printed(monitor, "two");
+  expect(rig.inbox.view().pending[0].until - rig.clock.now()).toBe(1000);
+  rig.inbox.runEnded("error", 0);
+  expect(rig.wake(MINUTE)).toMatch(/provider error/);
+});

@@ -82,6 +82,11 @@ test.runIf(process.platform === "linux")("a job in a group of its own is stopped
   expect(await eventually(() => pidsOf(monitor).length === 1 && !isAlive(pidsOf(monitor)[0]))).toBe(true);
 });
 
+test("a filter that outlives the shell still passes on the last output", async () => {
+  const monitor = await (await Rig.start()).runToEnd("exec > >(cat); seq 20000");
+  expect(monitor.lastLines(1)).toEqual(["20000"]);
+});
+
 test("a daemon that has detached itself is left alone, and does not hold up the end", async () => {
   const rig = await Rig.start();
   const daemon = `const child = require("child_process").spawn("sleep", ["60"], { detached: true, stdio: "inherit" }); child.unref(); console.log(child.pid)`;
@@ -128,6 +133,7 @@ test("a twin is pointed out", async () => {
 test.each([
   [{ command: " " }, /command is missing/],
   [{ command: "serve & # later" }, /ends in "&"/],
+  [{ command: "serve & # it's up\n# done\n" }, /ends in "&"/],
   [{ command: "serve & disown" }, /ends in "&"/],
   [{ command: "a\0b" }, /NUL/],
   [{ command: "true", cwd: "/etc/passwd" }, /cwd "\/etc\/passwd" is not a folder/],
@@ -139,9 +145,12 @@ test.each([
   expect(rig.monitors.lastId).toBe(0);
 });
 
-test.each(["echo a\\&", "echo 'a &'", "true & wait", "true # a &"])("%s does not end in &", async (command) => {
-  expect((await (await Rig.start()).runToEnd(command)).phase.status).toBe("completed");
-});
+test.each(["echo a\\&", "echo 'a &'", "true & wait", "echo 'a & # b'", "true # a &"])(
+  "%s does not end in &",
+  async (command) => {
+    expect((await (await Rig.start()).runToEnd(command)).phase.status).toBe("completed");
+  },
+);
 
 test("a terminal monitor takes lines, Ctrl+C and end-of-file, and refuses what would not arrive whole", async () => {
   const rig = await Rig.start();

@@ -118,7 +118,7 @@ test("a watcher that writes only to stderr is reported after 10 s, once", async 
 test("a match brings ten indented lines at most, and a question is tried once", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(
-    `echo ' before'; echo ERROR; seq -f '\tat %g' 12; printf 'Go on? '; ${gate("go")}; echo yes; sleep 300`,
+    `echo ' before'; echo ERROR; seq -f '\tat %g' 12; printf 'Go on? '; ${gate("go")}; echo; echo over; sleep 300`,
     { match: "ERROR|\\?" },
   );
   await rig.printed(monitor, "Go on?");
@@ -129,7 +129,7 @@ test("a match brings ten indented lines at most, and a question is tried once", 
   ).toEqual(["ERROR", ...Array.from({ length: 10 }, (_, n) => `at ${n + 1}`)]);
   expect(fenced(rig.wake(2 * SECOND))).toEqual(["Go on? "]);
   rig.write("go");
-  await rig.printed(monitor, "yes");
+  await rig.printed(monitor, "over");
   expect(rig.wake(MINUTE)).toBeUndefined();
 });
 
@@ -184,4 +184,18 @@ test("dismissing a monitor hides it, but does not lose its wake", async () => {
   await rig.runToEnd("true", { onDone: "Go on" });
   rig.monitors.dismiss("1");
   expect([rig.engine.snapshot().monitors, rig.wake()]).toEqual([[], expect.stringMatching(/Go on/)]);
+});
+
+test("a line that pauses arrives again once it is whole, but not for the echo of an answer", async () => {
+  const rig = await Rig.start();
+  const command = `printf 'login? '; ${gate("go")}; printf 'FAILED\\n  at a\\nretry? '; read -r; echo over; sleep 300`;
+  const monitor = await rig.run(command, { match: "\\?", terminal: true });
+  await rig.printed(monitor, "login?");
+  expect(fenced(rig.wake(2 * SECOND))).toEqual(["login? "]);
+  rig.write("go");
+  await rig.printed(monitor, "retry?");
+  expect(fenced(rig.wake(2 * SECOND))).toEqual(["login? FAILED\n  at a\nretry? "]);
+  rig.monitors.type("1", "no", false);
+  await rig.printed(monitor, "over");
+  expect(rig.wake(MINUTE)).toBeUndefined();
 });

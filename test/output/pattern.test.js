@@ -54,6 +54,11 @@ test("a broken pattern is refused by name", () => {
   expect(() => new Pattern("(oops")).toThrow(/"\(oops" is not a regular expression: Unterminated group/);
 });
 
+test("a pattern between slashes, with a flag, is refused rather than missed", () => {
+  expect(() => new Pattern("/error/i")).toThrow('Write "(?i)error"');
+  expect(fitting(searchPattern("/usr/i"), ["/usr/include"])).toEqual(["/usr/include"]);
+});
+
 test("a search has smart case, and finds its text whether or not that is an expression", () => {
   const lines = ["Error", "error", "call(x)", "a[0", "eror"];
   expect(fitting(searchPattern("error"), lines)).toEqual(["Error", "error"]);

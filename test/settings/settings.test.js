@@ -33,6 +33,7 @@ test.each([
   ['{"autoStart": [\n{"command": "a", "mach": "x"}]}', /:2:18: unknown key "mach"/],
   ['{"autoStart": "a"}', /:1:15: "autoStart" must be a list/],
   ['{"autoStart": [{"match": "x"}]}', /:1:16: this entry has no command/],
+  ['{"autoStart": [{"command": "a", "match": "("}]}', /:1:16: match "\(" is not a regular expression/],
   ['{"autoStart": [], "autoStart": ["a"]}', /given twice/],
   [Buffer.from(CLEAN, "latin1"), /not UTF-8/],
   [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), /not UTF-8/],

@@ -38,10 +38,7 @@ export class Rig extends Watched {
   static async start({ clock = new FakeClock(), cwd = scratchFolder(), maxLogBytes = 1e9, env, ...boot } = {}) {
     const record = { id: `test-${Math.random()}`, cwd, folder: scratchFolder(), pid: process.pid, openedAt: 0 };
     const shell = { path: "/bin/bash", args: ["-c"], env: { PATH: process.env.PATH, ...env } };
-    const engine = new Engine(
-      { record, shell, maxLogBytes, lastIds: { monitor: 0, loop: 0 }, lost: [], muted: false, ...boot },
-      clock,
-    );
+    const engine = new Engine({ record, shell, maxLogBytes, lastIds: { monitor: 0, loop: 0 }, ...boot }, clock);
     const rig = Object.assign(new Rig(), {
       engine,
       clock,

@@ -29,7 +29,7 @@ export class Terminal extends Watched {
   get lines() {
     const { active } = this.emulator.buffer;
     return Array.from({ length: this.emulator.rows }, (_, row) =>
-      active.getLine(active.baseY + row).translateToString(true),
+      active.getLine(active.baseY + row).translateToString(true, 0, this.emulator.cols),
     );
   }
 

@@ -147,3 +147,15 @@ test("the sources of a wake share its tokens", () => {
   expect(inbox.costOf(sources[0])).toEqual({ wakes: 1, tokens: 150 });
   expect(inbox.view().delivered).toMatchObject([{ titles: ["a", "b"], tokens: 300 }]);
 });
+
+test("a stopped read-only source does not bind the reminder for another", () => {
+  const { clock, inbox, source, deliver } = setUp();
+  const observer = source("observe", { readOnly: {} });
+  for (const each of [observer, source("end")]) {
+    inbox.post(each, "free");
+    deliver("error");
+    inbox.drop(observer);
+    clock.advance(MINUTE);
+  }
+  expect(inbox.take("idle")).toMatchObject({ titles: ["Reminder after a provider error"], readOnly: undefined });
+});

@@ -78,6 +78,7 @@ class Simulation {
       inbox: () => remote,
       isDue: (occasion) => this.due[occasion] === true,
       isIdle: () => this.phase === "idle" || this.phase === "settling",
+      handedOver() {},
       hasRecorded: (id) => this.recorded.has(id),
       inBackground: (work) => work?.catch((error) => this.faults.push(error.stack)),
       startRun: (digest) => {

@@ -5,7 +5,7 @@ import { logCaveats } from "../../src/store/describe.ts";
 import type { LoopView, MonitorView, Snapshot } from "../../src/store/state.ts";
 import { Alarm } from "../../src/time/alarm.ts";
 import { type Clock, timerClock } from "../../src/time/clock.ts";
-import { type Action, actionsFor } from "./actions.ts";
+import { ACTIONS, type Action, actionsFor } from "./actions.ts";
 import { isCharacter, type Key } from "./keys.ts";
 import { innerHeight, innerWidth, type Size } from "./layout.ts";
 import { Overview } from "./overview.ts";
@@ -203,6 +203,11 @@ export class Dashboard {
       this.say(`Press ${name} again to ${action.confirm(this)}`, "warning");
       this.armed = { action, target };
     } else if (action) this.attempt(() => action.run(this));
+    else {
+      const others = ACTIONS.filter(({ on, keys }) => on.includes(this.screen) && keys.includes(name));
+      if (others.length > 0)
+        this.say(`Not for this one. The key is to ${others.map(({ does }) => does).join(", or ")}.`, "muted");
+    }
   }
 
   private type(prompt: Prompt, name: string): void {

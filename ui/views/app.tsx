@@ -108,9 +108,11 @@ function statusOf(link: Link): string {
 
 /** Lines that scroll as a whole. */
 function Page({ dashboard, lines }: Props & { lines: string[] }): ReactElement {
+  const { theme } = useCanvas();
   const height = innerHeight(dashboard.size) - dashboard.alerts.length;
   dashboard.scroll.limit = Math.max(lines.length - height, 0);
   const shown = lines.slice(Math.min(dashboard.scroll.at, dashboard.scroll.limit)).slice(0, height);
+  if (dashboard.scroll.at < dashboard.scroll.limit && height > 3) shown[height - 1] = theme.muted("↓ more");
   return <Rows lines={shown} count={dashboard.place.hugs ? shown.length : height} />;
 }
 

@@ -10,8 +10,8 @@ const KEY_NAMES: Record<string, string> = {
 };
 const KEYS_WIDTH = 14;
 const COLUMN_WIDTH = 58;
-/** The last hints say how to get help and how to leave, so they are the last to give way. */
-const KEPT_HINTS = 2;
+/** The last hints lead to the other screens and out, so they are the last to give way. */
+const KEPT_HINTS = 3;
 const ELSEWHERE =
   "The same dashboard runs in any terminal as pi-monitors. In Pi, /monitors link puts that command into ~/.local/bin.";
 

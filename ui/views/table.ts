@@ -67,8 +67,8 @@ const COLUMNS: Column[] = [
     monitor: ({ usage }) => (usage ? describeBytes(usage.memoryBytes) : ""),
     loop: none,
   },
-  { title: "WAKES", width: 5, align: "right", from: 84, ...either(({ cost }) => compact(cost.wakes)) },
-  { title: "TOKENS", width: 6, align: "right", from: 92, ...either(({ cost }) => compact(cost.tokens)) },
+  { title: "WAKES", width: 6, align: "right", from: 84, ...either(({ cost }) => compact(cost.wakes)) },
+  { title: "TOKENS", width: 7, align: "right", from: 92, ...either(({ cost }) => compact(cost.tokens)) },
 ];
 
 /** The name and the detail share what the other columns leave. */
