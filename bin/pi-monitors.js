@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import modules from "node:module";
 import { load } from "../loader/load.js";
 
 try {
@@ -7,7 +6,6 @@ try {
   if (major < 22 || (major === 22 && minor < 19)) {
     throw new Error(`This is Node ${process.versions.node}. Put Node 22.19 or later first on your PATH.`);
   }
-  modules.enableCompileCache();
   const { module, install } = await load("cli");
   await module.main(install);
 } catch (error) {

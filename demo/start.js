@@ -30,6 +30,9 @@ const env = hasOwnModel
 const startPi = (more, stdio) =>
   spawn(process.execPath, [join(root, "node_modules", ".bin", "pi"), ...args, ...more], { cwd: project, env, stdio });
 
+// Pi gets these too, and leaves by itself. The copy is removed after that.
+for (const signal of ["SIGHUP", "SIGINT"]) process.on(signal, () => {});
+
 try {
   process.exitCode = hasTerminal ? (await once(startPi([PROMPT], "inherit"), "exit"))[0] : await printStory();
 } finally {

@@ -2,6 +2,7 @@
 // because a package with a build script cannot be installed from a git URL.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, statSync } from "node:fs";
+import modules from "node:module";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -17,6 +18,8 @@ export async function load(entry) {
   const version = hash(`${root}\n${sourceStamps()}`);
   const places = [join(root, "dist", version), join(cache, version)];
   const bundle = places.find(existsSync) ?? (await (await import("./bundle.js")).bundleInto(places, root));
+  // Beside the code, and not in Node's default place in the temporary folder, where another user could plant it.
+  if (entry === "cli") modules.enableCompileCache(join(bundle, "compiled"));
   return { module: await import(pathToFileURL(join(bundle, `${entry}.mjs`)).href), install: { root, bundle } };
 }
 

@@ -12,9 +12,10 @@ const NODE_FLAGS = ["--max-semi-space-size=4"];
 export function launchEngine(boot: Boot): Promise<void> {
   // A compiled Pi is not Node, and node-pty does not work in it.
   const node = process.versions.bun ? "node" : process.execPath;
-  const program = join(boot.record.bundles.at(-1) ?? "", "engine.mjs");
+  const bundle = boot.record.bundles.at(-1) ?? "";
+  const env = { ...process.env, NODE_COMPILE_CACHE: join(bundle, "compiled") };
   // In a session of its own, so that it outlives a closed terminal for long enough to clean up.
-  const child = spawn(node, [...NODE_FLAGS, program], { cwd: "/", detached: true });
+  const child = spawn(node, [...NODE_FLAGS, join(bundle, "engine.mjs")], { env, cwd: "/", detached: true });
   return new Promise((resolve, reject) => {
     let complaint = "";
     child.on("error", (error) =>
