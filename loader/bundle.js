@@ -71,7 +71,8 @@ async function build(root, outdir) {
         jsx: "automatic",
         mainFields: ["module", "main"],
         external: ["node-pty", "react-devtools-core"],
-        define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
+        // Given `fetch`, Ink's layout engine would load Node's whole HTTP client to read a data URL.
+        define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', fetch: "undefined" },
         // The bundle may lie far from the package, whose node_modules holds node-pty's binary.
         banner: {
           js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(${JSON.stringify(manifest)});`,
