@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { debug } from "../src/debug.ts";
 import type { Client } from "../src/engine/client.ts";
@@ -75,8 +75,10 @@ export class Session {
     const { bundle } = this.kit.install;
     const bundles = [...(earlier?.bundles ?? []).filter((each) => each !== bundle), bundle];
     const about = { id, cwd: ctx.cwd, isListed: ctx.mode === "tui" || ctx.mode === "rpc", bundles };
+    // A session that is not saved may still borrow the id of one that is.
+    const isThrowaway = ctx.sessionManager.getSessionFile() === undefined && !existsSync(loopsPath(id));
     try {
-      const host = new Host(earlier ? { ...earlier, ...about } : newSession(about), {
+      const host = new Host(earlier ? { ...earlier, ...about } : { ...newSession(about), isThrowaway }, {
         shell: () => shellOf(this.pi, ctx, this.kit),
         loopsPath: loopsPath(id),
         maxLogBytes: this.logCap(ctx),
@@ -110,13 +112,11 @@ export class Session {
   }
 
   async close(isReload: boolean): Promise<void> {
-    const { host, ctx } = this.opened ?? {};
-    const canResume = ctx?.sessionManager.getSessionFile() !== undefined;
+    const host = this.opened?.host;
     this.showStatus(undefined);
     this.ending.abort();
     this.opened = undefined;
     await (isReload ? host?.detach() : host?.close());
-    if (host && !isReload && !canResume) rmSync(loopsPath(host.record.id), { force: true });
   }
 
   /** The engine, started if need be. */

@@ -5,12 +5,10 @@ import type { Draft, Fire, WakeSource } from "../wakes/digest.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import { Checker, type CheckResult } from "./check.ts";
 import { isLifecycleEvent } from "./events.ts";
+import { addNews, type News, sinceTold } from "./pending.ts";
 import type { Pending, SavedLoop } from "./saved-loop.ts";
 import { eventOf, firstTick, scheduleOf, ticksUpTo, triggerInWords, triggerText } from "./trigger.ts";
 import { expiryText, fireText, reminderText } from "./wake-text.ts";
-
-const KEPT_PAYLOADS = 40;
-const KEPT_PAYLOAD_LENGTH = 16 * 1024;
 
 export interface Owner {
   /** The loop's saved state has changed. */
@@ -127,6 +125,11 @@ export class Loop implements WakeSource {
     this.owner.changed();
   }
 
+  pauseAndWarn(reason: string): void {
+    this.pause(reason);
+    this.services.bus.emit("warning", `${this.label} is paused: ${reason}. Go on with /loop resume ${this.saved.id}.`);
+  }
+
   resume(): void {
     if (this.saved.status === "paused") this.continueAt(undefined);
   }
@@ -220,20 +223,9 @@ export class Loop implements WakeSource {
     return true;
   }
 
-  private note(news: { ticks?: number; payload?: string } & Pick<Pending, "checked" | "expired">, pace: Pace): void {
+  private note(news: News, pace: Pace): void {
     this.saved.pending ??= { ticks: 0, events: 0, payloads: [] };
-    const { pending } = this.saved;
-    pending.ticks += news.ticks ?? 0;
-    pending.checked = news.checked ?? pending.checked;
-    pending.expired ??= news.expired;
-    if (news.payload !== undefined) {
-      pending.events++;
-      pending.payloads = [...pending.payloads, news.payload];
-      const { payloads } = pending;
-      const isTooMuch = (): boolean =>
-        payloads.length > KEPT_PAYLOADS || payloads.join("").length > KEPT_PAYLOAD_LENGTH;
-      while (payloads.length > 2 && isTooMuch()) payloads.splice(1, 1);
-    }
+    addNews(this.saved.pending, news);
     this.services.inbox.post(this, pace);
     this.owner.changed();
   }
@@ -256,11 +248,7 @@ export class Loop implements WakeSource {
     saved.fireCount++;
     saved.lastCheck = told.checked?.hash ?? saved.lastCheck;
     if (saved.pending === pending) {
-      pending.ticks -= told.ticks;
-      pending.events -= told.events;
-      pending.payloads = pending.events > 0 ? pending.payloads.slice(-pending.events) : [];
-      if (pending.checked === told.checked) pending.checked = undefined;
-      if (pending.ticks + pending.events === 0 && !pending.checked && !pending.expired) saved.pending = undefined;
+      saved.pending = sinceTold(pending, told);
       if (this.isDynamic) this.awaits = "update";
     }
     if (isLast) this.owner.remove(this);
@@ -277,10 +265,5 @@ export class Loop implements WakeSource {
       this.awaits = "reminder";
       this.services.inbox.post(this, "free");
     }
-  }
-
-  pauseAndWarn(reason: string): void {
-    this.pause(reason);
-    this.services.bus.emit("warning", `${this.label} is paused: ${reason}. Go on with /loop resume ${this.saved.id}.`);
   }
 }

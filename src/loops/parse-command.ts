@@ -1,4 +1,11 @@
 import { messageOf } from "../errors.ts";
+import {
+  ENDS_LIKE_TIME,
+  REST_OF_A_TIME,
+  STARTS_LIKE_EVENT,
+  STARTS_LIKE_TIME,
+  STARTS_LIKE_VERB,
+} from "./near-misses.ts";
 import { parseTrigger } from "./parse-trigger.ts";
 import type { LoopRequest } from "./request.ts";
 
@@ -12,21 +19,6 @@ export type LoopCommand =
 
 const MANAGE = /^(pause|resume|stop|delete)(?:\s+(all)(?:\s+loops)?|(?:\s+loops?)?((?:[\s,]+#?\d+)*))$/i;
 const LEADING_EVENT = /^(?:event\s+|event:\s*|(?=file:))(\S+)\s*(.*)$/is;
-const DAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?|weekends?)";
-const PERIOD = `(?:${DAY}|second|minute|hour|day|week|month|year|morning|afternoon|evening|night|half|other|few|couple)`;
-/** Words that say when, in a way that is no trigger. Taken for a goal, they would start it at once. */
-const WHEN = String.raw`(?:(?:every|each|in|at)\s+[\d:]|(?:every|each|next)\s+${PERIOD}\b|in\s+(?:an?|one|two|five|ten|half|a few)\s+(?:an\s+)?(?:sec|min|hour|day|week)|on\s+${DAY}\b|(?:hourly|daily|everyday|nightly|weekly|monthly|tomorrow|tonight|${DAY})(?:\s|$))`;
-const LEADING_TIME = new RegExp(
-  String.raw`^(?:[\d*]|@(?:hour|dai|week|month|year|annual|midnight)|cron:|${WHEN})`,
-  "i",
-);
-const STRAY_TIME = new RegExp(String.raw`^(?:[*?](?=\s|$)|${WHEN})\S*`, "i");
-const TRAILING_TIME = new RegExp(
-  String.raw`^every\s+(?:[\d.]+\s*\p{L}*|(?:\w+\s+)?${PERIOD}s?)(?:\s+(?:at|on)\s+\S+(?:\s?[ap]m)?)*$`,
-  "iu",
-);
-const NEARLY_MANAGE =
-  /^(?:(pause|resume|stop|delete|cancel|clear|remove|rm|kill)(?:(?:\s+(?:all|one|two|three|#?\d+))?$|\s+(?:#\d|loop\s+#?\d|(?:(?:every|the|this|that|my|all)\s+)+loops?\W*$|(?:\d+|all|it)\s+(?:now|please)\W*$)))/i;
 const AS_GOAL = "For a goal that reads like this, write /loop idle <goal>.";
 const MOST_TRIGGER_WORDS = 9;
 
@@ -40,8 +32,10 @@ export function parseLoopCommand(given: string, now: number): LoopCommand {
     const action = verb.toLowerCase().replace("stop", "delete") as LoopVerb;
     return { kind: "manage", verb: action, ids: all ? "all" : (ids?.match(/\d+/g) ?? undefined) };
   }
-  const meant = NEARLY_MANAGE.exec(text)?.[1]?.replace(/^(?!pause|resume|stop).*/i, "delete");
-  if (meant) throw new Error(`Write "/loop ${meant} 1" with the loop's id, or "/loop ${meant} all". ${AS_GOAL}`);
+  if (STARTS_LIKE_VERB.test(text)) {
+    const meant = /^(?:pause|resume|stop)/i.exec(text)?.[0] ?? "delete";
+    throw new Error(`Write "/loop ${meant} 1" with the loop's id, or "/loop ${meant} all". ${AS_GOAL}`);
+  }
   const { trigger, prompt } = split(text, now);
   if (prompt === "") throw new Error(`Say what to do, too: /loop ${text} check the deploy`);
   const isEvent = trigger.startsWith("event:");
@@ -60,29 +54,30 @@ function split(text: string, now: number): { trigger: string; prompt: string } {
   if (head) return { trigger: head, prompt: promptAfter(head, text) };
   const [, event, prompt = ""] = LEADING_EVENT.exec(text) ?? [];
   if (event) return { trigger: `event:${event}`, prompt };
-  if (/^(?:event$|(?!cron:)[a-z]+:[a-z_]+(?:\s|$))/i.test(text))
+  if (STARTS_LIKE_EVENT.test(text)) {
     throw new Error(`For an event's trigger, write "/loop event build:done what to do". ${AS_GOAL}`);
+  }
   const every = words.findLast(({ 0: word }) => /^every$/i.test(word));
   const ending = every && text.slice(every.index).replace(/(?:,? please)?[.!]?$/i, "");
   // A near miss such as "every 5" is still the trigger, so that it is refused and not taken for a goal.
-  if (ending && every.index > 0 && (isTimed(ending) || TRAILING_TIME.test(ending))) {
+  if (ending && every.index > 0 && (isTimed(ending) || ENDS_LIKE_TIME.test(ending))) {
     return { trigger: ending, prompt: text.slice(0, every.index).replace(/[\s,]+$/, "") };
   }
+  if (STARTS_LIKE_TIME.test(text)) {
+    const timeLike = heads.findLast((each) =>
+      /^(?:(?:every|in|at|cron:)\s*)?(?:(?:[\d*@]\S*|\w{3}-\w{3})(?:\s+|$))+$/i.test(each),
+    );
+    throw new Error(`${attempt(timeLike ?? text, now).refusal} ${AS_GOAL}`);
+  }
   const late = /\s(in \d\S*(?: \S+)?|at \d\S*(?: [ap]m)?)$/i.exec(text.slice(-60))?.[1];
-  if (late && !LEADING_TIME.test(text) && isTimed(late))
-    throw new Error(`Put the trigger first: "/loop ${late} what to do". ${AS_GOAL}`);
-  if (!LEADING_TIME.test(text)) return { trigger: "idle", prompt: text };
-  const timeLike = heads.findLast((each) =>
-    /^(?:(?:every|in|at|cron:)\s*)?(?:(?:[\d*@]\S*|\w{3}-\w{3})\s*)+$/i.test(each),
-  );
-  throw new Error(`${attempt(timeLike ?? text, now).refusal} ${AS_GOAL}`);
+  if (late && isTimed(late)) throw new Error(`Put the trigger first: "/loop ${late} what to do". ${AS_GOAL}`);
+  return { trigger: "idle", prompt: text };
 }
 
-/** Refuses what is left of a trigger that was too long: a sixth cron field, or a date after a time. */
 function promptAfter(trigger: string, text: string): string {
   const prompt = text.slice(trigger.length).trim();
-  const stray = STRAY_TIME.exec(prompt)?.[0];
-  if (stray === undefined || /^(?:daily|weekly|monthly|nightly|hourly)\b/i.test(stray)) return prompt;
+  const stray = REST_OF_A_TIME.exec(prompt)?.[0];
+  if (stray === undefined) return prompt;
   throw new Error(`"${trigger} ${stray}" is not a trigger. Write five cron fields ("0 9 * * 1-5") or an ISO time.`);
 }
 

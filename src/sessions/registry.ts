@@ -8,7 +8,7 @@ import { debug } from "../debug.ts";
 import { engineSocket } from "../engine/client.ts";
 import { PROTOCOL } from "../engine/protocol.ts";
 import { hasCode } from "../errors.ts";
-import { ownPath } from "../paths.ts";
+import { loopsPath, ownPath } from "../paths.ts";
 import { send } from "../process/terminate.ts";
 import { doorbellSocket } from "./doorbell.ts";
 import { isPrivate, newFolder, removeFolder } from "./folder.ts";
@@ -22,6 +22,8 @@ export interface SessionRecord {
   openedAt: number;
   /** False for a run that no person attends, which is reached only by its id. */
   isListed: boolean;
+  /** It can never be resumed, so its loops file goes when it closes. */
+  isThrowaway?: boolean;
   /** Holds the sockets and the logs. */
   folder: string;
   /** The bundles that it has loaded, which must not be pruned. New engines come from the last. */
@@ -56,6 +58,7 @@ export function publishSession(record: SessionRecord): void {
 
 export function removeSession(record: SessionRecord): void {
   removeFolder(record.folder);
+  if (record.isThrowaway) rmSync(loopsPath(record.id), { force: true });
   rmSync(recordPath(record), { force: true });
 }
 

@@ -177,6 +177,8 @@ test.each([
   ["in the docs, fix every typo", "idle", "in the docs, fix every typo"],
   ["stop the tests from flaking", "idle", "stop the tests from flaking"],
   ["remove the typos in 20 files", "idle", "remove the typos in 20 files"],
+  ["migrate, and commit every 5 files", "idle", "migrate, and commit every 5 files"],
+  ["5m in 3 sentences, sum up", "5m", "in 3 sentences, sum up"],
   ["idle 3 tests fail", "idle", "3 tests fail"],
 ])("/loop %j", (text, trigger, prompt) => {
   expect(parseLoopCommand(text, NOW)).toMatchObject({ kind: "create", request: { trigger, prompt } });
@@ -199,6 +201,7 @@ test.each([
   ["0 0 9 * * * review", /is not a trigger/],
   ["at 25:00 look", /not a time of day/],
   ["at 9am every day review", /is not a trigger/],
+  [`${"1".repeat(60)} look`, /no unit/],
   ["0s look", /too short/],
   ["every day at 9am review alerts", /is not a trigger/],
   ["at 9:00 on monday review", /is not a trigger/],
