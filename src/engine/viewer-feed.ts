@@ -70,7 +70,10 @@ export class ViewerFeed {
     const began = this.sentAt;
     this.sampledAt = Number.POSITIVE_INFINITY;
     try {
-      this.usage = await sampleUsage(this.engine.monitors.listed.flatMap(({ run }) => run?.pid ?? []));
+      this.usage = await sampleUsage(
+        this.engine.monitors.listed.flatMap(({ run }) => run?.pid ?? []),
+        this.usage,
+      );
     } catch (error) {
       debug("CPU and memory could not be sampled", error);
     }

@@ -6,8 +6,8 @@ import { membersOf, processTable } from "./table.ts";
 /** The library holds a descriptor for each process until this long after its last sample. */
 const FORGET_AFTER_MS = 3000;
 
-/** CPU since the last sample, and memory, of each of these commands' process trees. */
-export async function sampleUsage(leaders: number[]): Promise<Map<number, Usage>> {
+/** The memory of each of these commands' process trees, and its CPU since the `last` sample, if it was in that. */
+export async function sampleUsage(leaders: number[], last: Map<number, Usage>): Promise<Map<number, Usage>> {
   const table = leaders.length > 0 ? await processTable() : [];
   const trees = leaders.map((leader) => ({ leader, members: membersOf(table, leader) }));
   const pids = trees.flatMap(({ members }) => members);
@@ -19,7 +19,7 @@ export async function sampleUsage(leaders: number[]): Promise<Map<number, Usage>
     return new Map(
       trees.map(({ leader, members }) => [
         leader,
-        { cpuPercent: total(members, "cpu"), memoryBytes: total(members, "memory") },
+        { cpuPercent: last.has(leader) ? total(members, "cpu") : undefined, memoryBytes: total(members, "memory") },
       ]),
     );
   } catch (error) {

@@ -74,7 +74,7 @@ export interface LogView {
 }
 
 export interface Usage {
-  cpuPercent: number;
+  cpuPercent?: number;
   memoryBytes: number;
 }
 

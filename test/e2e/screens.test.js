@@ -186,3 +186,10 @@ test("emoji that the terminal measures otherwise leave the viewer's rows and dig
   await terminal.shows(/job +[3-9]s/);
   expect([terminal.lines[0][0], terminal.lines[9][0], terminal.screen.match(/▸/g).length]).toEqual(["╭", "╰", 1]);
 });
+
+test("CPU and memory cover the whole process tree", async () => {
+  const { world, terminal } = await open("viewer");
+  await world.verb("run", "--description", "busy", "(while :; do :; done) & wait");
+  await terminal.shows(/busy .* [1-9]\d*% +[\d.]+ MB/);
+  expect(terminal.screen).toMatch(/CPU +MEM/);
+});

@@ -1,5 +1,5 @@
 import { countdown } from "../../src/store/describe.ts";
-import type { LoopView, MonitorView, Progress } from "../../src/store/state.ts";
+import type { LoopView, MonitorView, Progress, Usage } from "../../src/store/state.ts";
 import type { Theme, Tone } from "../theme.ts";
 
 /** Short of a full cell, so that the rows of a list do not run into each other. */
@@ -50,6 +50,10 @@ export function compact(count: number): string {
   if (count < 1000) return count > 0 ? String(count) : "";
   const [value, unit] = count < 999_500 ? [count / 1e3, "k"] : [count / 1e6, "M"];
   return `${value.toFixed(value < 9.95 ? 1 : 0)}${unit}`;
+}
+
+export function cpuShare(usage: Usage | undefined): string {
+  return usage?.cpuPercent === undefined ? "" : `${Math.round(usage.cpuPercent)}%`;
 }
 
 export function timeOfDay(at: number): string {

@@ -5,7 +5,7 @@ import type { LoopView, MonitorView } from "../../src/store/state.ts";
 import type { Overview as Model } from "../model/overview.ts";
 import { wrapWords } from "../text.ts";
 import type { Theme } from "../theme.ts";
-import { compact } from "./format.ts";
+import { compact, cpuShare } from "./format.ts";
 import { Edge, Rows, useCanvas } from "./frame.tsx";
 import { headingOf, rowOf, tableFor } from "./table.ts";
 
@@ -51,7 +51,7 @@ function Preview({
   const { id, name, usage, cost, log, wakesOn, phase } = monitor;
   // A narrow table has no columns for these.
   const figures =
-    width >= 100 ? [] : [usage && `${Math.round(usage.cpuPercent)}% ${describeBytes(usage.memoryBytes)}`, costOf(cost)];
+    width >= 100 ? [] : [usage && `${cpuShare(usage)} ${describeBytes(usage.memoryBytes)}`.trim(), costOf(cost)];
   const facts = [describePhase(monitor, now), ...figures].filter(Boolean).join(" · ");
   const caveats = logCaveats(log).map(theme.warning);
   const silence =

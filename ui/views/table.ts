@@ -6,7 +6,7 @@ import { roughDuration } from "../../src/time/duration.ts";
 import type { Item } from "../model/overview.ts";
 import { fit, widthOf } from "../text.ts";
 import type { Theme } from "../theme.ts";
-import { type Badge, compact, loopBadge, monitorBadge, nextFire, progressBar, sparkline } from "./format.ts";
+import { type Badge, compact, cpuShare, loopBadge, monitorBadge, nextFire, progressBar, sparkline } from "./format.ts";
 
 interface Cell {
   theme: Theme;
@@ -47,6 +47,7 @@ const COLUMNS: Column[] = [
   {
     title: "OUTPUT",
     width: 8,
+    align: "right",
     from: 74,
     monitor: ({ activity }, { theme, width }) => theme.success(sparkline(activity, width)),
     loop: none,
@@ -56,7 +57,7 @@ const COLUMNS: Column[] = [
     width: 4,
     align: "right",
     from: 100,
-    monitor: ({ usage }) => (usage ? `${Math.round(usage.cpuPercent)}%` : ""),
+    monitor: ({ usage }) => cpuShare(usage),
     loop: none,
   },
   {
