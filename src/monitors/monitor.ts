@@ -211,6 +211,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     const isNews = this.isDismissed
       ? onDone !== undefined && !this.stopping?.quietly
       : onDone !== undefined || kind === "watcher" || ending.status !== "completed";
+    this.log.rest();
     this.mailbox.postEnd(isNews ? ending : undefined);
     this.setPhase(ending);
     this.publish("monitor:finished");

@@ -1,4 +1,15 @@
-import { close, closeSync, fstatSync, openSync, readSync, renameSync, rmSync, writeSync } from "node:fs";
+import {
+  close,
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../errors.ts";
 import { restoreFolder } from "../sessions/folder.ts";
@@ -17,7 +28,9 @@ let copyBuffer: Buffer | undefined;
  * so they stay true when the oldest output is dropped. No failure of the disk leaves this class as an exception.
  */
 export class LogFile {
-  private file: { fd: number; inode: number } | undefined;
+  private fd: number | undefined;
+  private inode = 0;
+  private isResting = false;
   private start = 0;
   private end = 0;
   private failure: { cause: string; lostBytes: number } | undefined;
@@ -41,18 +54,16 @@ export class LogFile {
   view(): LogView {
     const { path, start, end, failure } = this;
     const error = failure && `${failure.lostBytes} bytes of output could not be saved: ${failure.cause}`;
-    return { path, start, end, inode: this.file?.inode ?? 0, error };
+    return { path, start, end, inode: this.inode, error };
   }
 
   append(chunk: Buffer): void {
     let written = 0;
     try {
-      if (!this.file) {
-        restoreFolder(dirname(this.path));
-        this.file = withInode(openSync(this.path, "w+", 0o600));
-      }
+      this.isResting = false;
+      const fd = this.open();
       while (written < chunk.length) {
-        const bytes = writeSync(this.file.fd, chunk, written, chunk.length - written, this.end - this.start);
+        const bytes = writeSync(fd, chunk, written, chunk.length - written, this.end - this.start);
         written += bytes;
         this.end += bytes;
       }
@@ -67,7 +78,7 @@ export class LogFile {
   /** No portable call removes the start of a file, so the newer half is copied to a new one, a step at a time. */
   dropOlderHalf(): void {
     try {
-      const start = this.lineStartNear(this.start + Math.floor((this.end - this.start) / 2));
+      const start = this.lineStartNear(this.open(), this.start + Math.floor((this.end - this.start) / 2));
       this.trim = { fd: openSync(this.draftPath, "w+", 0o600), start, copiedTo: start };
     } catch (error) {
       this.startOver(error);
@@ -79,36 +90,54 @@ export class LogFile {
     step();
   }
 
+  /** Gives up the descriptor until there is output again, as ended monitors can be many. */
+  rest(): void {
+    this.isResting = true;
+    if (!this.trim) this.replaceFd(undefined);
+  }
+
   remove(): void {
     if (this.trim) closeSync(this.trim.fd);
     this.trim = undefined;
-    this.replaceFile(undefined);
     try {
+      // While it is open, removing it is quick.
+      if (existsSync(this.path)) this.open();
       for (const path of [this.draftPath, this.path]) rmSync(path, { force: true });
     } catch (error) {
       this.fail(error, 0);
     }
+    this.replaceFd(undefined);
+  }
+
+  private open(): number {
+    if (this.fd !== undefined) return this.fd;
+    restoreFolder(dirname(this.path));
+    this.fd = openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
+    const { ino, size } = fstatSync(this.fd);
+    // It is shorter than it was if someone has removed it meanwhile.
+    [this.inode, this.start] = [ino, this.end - size];
+    return this.fd;
   }
 
   private get draftPath(): string {
     return `${this.path}.new`;
   }
 
-  private lineStartNear(offset: number): number {
+  private lineStartNear(fd: number, offset: number): number {
     const before = Buffer.alloc(Math.min(4096, (offset - this.start) >> 2));
-    if (this.file) readSync(this.file.fd, before, 0, before.length, offset - before.length - this.start);
+    readSync(fd, before, 0, before.length, offset - before.length - this.start);
     const newline = before.lastIndexOf(NEWLINE);
     return newline < 0 ? offset : offset - before.length + newline + 1;
   }
 
   private copy(bytes: number): void {
-    const { trim, file } = this;
-    if (!trim || !file) return;
+    const { trim, fd } = this;
+    if (!trim || fd === undefined) return;
     copyBuffer ??= Buffer.allocUnsafeSlow(COPY_STEP_BYTES);
     try {
       for (const goal = Math.min(trim.copiedTo + bytes, this.end); trim.copiedTo < goal; ) {
         const wanted = Math.min(COPY_STEP_BYTES, goal - trim.copiedTo);
-        const read = readSync(file.fd, copyBuffer, 0, wanted, trim.copiedTo - this.start);
+        const read = readSync(fd, copyBuffer, 0, wanted, trim.copiedTo - this.start);
         if (read === 0) throw new Error("another program has shortened the log");
         trim.copiedTo += writeSync(trim.fd, copyBuffer, 0, read);
       }
@@ -116,9 +145,9 @@ export class LogFile {
       // Renaming over a file makes ext4 write the whole new one to the disk first.
       rmSync(this.path, { force: true });
       renameSync(this.draftPath, this.path);
-      this.replaceFile(withInode(trim.fd));
-      this.start = trim.start;
-      this.trim = undefined;
+      [this.inode, this.start, this.trim] = [fstatSync(trim.fd).ino, trim.start, undefined];
+      this.replaceFd(trim.fd);
+      if (this.isResting) this.rest();
     } catch (error) {
       this.startOver(error);
     }
@@ -131,17 +160,13 @@ export class LogFile {
     this.start = this.end;
   }
 
-  private replaceFile(next: typeof this.file): void {
+  private replaceFd(next: number | undefined): void {
     // Freeing a large file takes long, and happens on its last close.
-    if (this.file) close(this.file.fd, (error) => error && this.fail(error, 0));
-    this.file = next;
+    if (this.fd !== undefined) close(this.fd, (error) => error && this.fail(error, 0));
+    this.fd = next;
   }
 
   private fail(error: unknown, lostBytes: number): void {
     this.failure = { cause: messageOf(error), lostBytes: (this.failure?.lostBytes ?? 0) + lostBytes };
   }
-}
-
-function withInode(fd: number): { fd: number; inode: number } {
-  return { fd, inode: fstatSync(fd).ino };
 }

@@ -103,3 +103,16 @@ test("matching lines are numbered as the log grows, and an unfinished one counts
     { number: 400_001, text: "row 77" },
   ]);
 });
+
+test("a log at rest can still be trimmed, and written again", async () => {
+  const log = logWith(rows(100, 100));
+  log.rest();
+  log.dropOlderHalf();
+  await eventually(() => !log.isTrimming);
+  log.append(Buffer.from("again\n"));
+  expect([readFileSync(log.path, "utf8"), log.view().start, log.view().error]).toEqual([
+    `${rows(150, 50)}again\n`,
+    400,
+    undefined,
+  ]);
+});
