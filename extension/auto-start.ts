@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf, quote } from "../src/errors.ts";
+import { settingsPath } from "../src/paths.ts";
 import type { AutoStart } from "../src/settings/auto-start.ts";
 import type { Session } from "./session.ts";
 
@@ -15,7 +15,7 @@ export async function autoStart(session: Session): Promise<void> {
 
 async function approvedEntries(session: Session): Promise<AutoStart[]> {
   const { cwd, ui } = session.ctx;
-  if (!existsSync(join(cwd, ".pi", "monitors.json"))) return [];
+  if (!existsSync(settingsPath(cwd))) return [];
   const { readAutoStart } = await import("../src/settings/auto-start.ts");
   const { approve, describeAutoStart, isApproved } = await import("../src/settings/approvals.ts");
   const entries = readAutoStart(cwd);

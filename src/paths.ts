@@ -17,6 +17,10 @@ export function loopsPath(sessionId: string): string {
   return join(homedir(), ".pi", "loops", `loops-${encodeURIComponent(sessionId)}.json`);
 }
 
+export function settingsPath(folder: string): string {
+  return join(folder, ".pi", "monitors.json");
+}
+
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import type { Client } from "../engine/client.ts";
 import { MAX_TEXT_BYTES } from "../limits.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
+import { settingsPath } from "../paths.ts";
 import { describeEnding, plural } from "../store/describe.ts";
 
 /** The command gets this shell's folder and environment, as it would if it were typed here. */
@@ -30,7 +31,7 @@ export async function emit(client: Client, event: string, payload = ""): Promise
 }
 
 export async function trust(folder: string): Promise<void> {
-  const { readAutoStart, settingsPath } = await import("../settings/auto-start.ts");
+  const { readAutoStart } = await import("../settings/auto-start.ts");
   const { approve, describeAutoStart } = await import("../settings/approvals.ts");
   const entries = readAutoStart(folder);
   if (entries.length === 0)

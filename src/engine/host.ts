@@ -7,7 +7,7 @@ import { hasCode, messageOf } from "../errors.ts";
 import type { Shell } from "../process/command.ts";
 import { reapGroups } from "../process/groups.ts";
 import { send } from "../process/terminate.ts";
-import { answerDoorbell } from "../sessions/doorbell.ts";
+import { answerDoorbell, doorbellSocket } from "../sessions/doorbell.ts";
 import { restoreFolder } from "../sessions/folder.ts";
 import { publishSession, removeSession, type SessionRecord } from "../sessions/registry.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
@@ -106,8 +106,9 @@ export class Host extends EventEmitter<{
     const { shell, ...rest } = settings;
     restoreFolder(record.folder);
     await reapGroups(record.folder);
-    for (const name of readdirSync(record.folder))
-      if (name !== "bell") rmSync(join(record.folder, name), { force: true });
+    for (const path of readdirSync(record.folder).map((name) => join(record.folder, name))) {
+      if (path !== doorbellSocket(record.folder)) rmSync(path, { force: true });
+    }
     await launchEngine({
       ...rest,
       record,

@@ -74,8 +74,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   /** A stop by the agent or the user withdraws pending wakes at once. `quietly` spares the agent even the news. */
   async stop(by: Stopper, quietly = by === "agent"): Promise<void> {
-    const isDeliberate = by === "agent" || by === "user";
-    if (isDeliberate) this.mailbox.clear();
+    if (isDeliberate(by)) this.mailbox.clear();
     if (!this.isRunning) return;
     if (!this.stopping || quietly) this.stopping = { by, quietly };
     this.deadlines?.clear();
@@ -142,7 +141,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   /** What it prints while it is being stopped on purpose is no longer wanted. */
   private get isDismissed(): boolean {
-    return this.stopping?.by === "agent" || this.stopping?.by === "user";
+    return isDeliberate(this.stopping?.by);
   }
 
   private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
@@ -235,4 +234,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       reportedOutcome,
     });
   }
+}
+
+function isDeliberate(by: Stopper | undefined): boolean {
+  return by === "agent" || by === "user";
 }

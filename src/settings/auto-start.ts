@@ -1,18 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { messageOf, quote } from "../errors.ts";
 import { checkCommand } from "../monitors/spec.ts";
 import { Pattern } from "../output/pattern.ts";
+import { settingsPath } from "../paths.ts";
 
 const LARGEST_FILE_BYTES = 1024 * 1024;
 const FIELDS = ["command", "match", "prompt", "description", "cwd"] as const;
 
 export type AutoStart = { command: string } & Partial<Record<(typeof FIELDS)[number], string>>;
-
-export function settingsPath(folder: string): string {
-  return join(folder, ".pi", "monitors.json");
-}
 
 /** The watchers that a project asks for. Throws, naming the place, if its file is broken in any way. */
 export function readAutoStart(folder: string): AutoStart[] {
