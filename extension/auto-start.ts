@@ -4,7 +4,7 @@ import { settingsPath } from "../src/paths.ts";
 import type { AutoStart } from "../src/settings/auto-start.ts";
 import type { Session } from "./session.ts";
 
-/** Starts the user's own watcher, and those of the project that the user has approved. */
+/** Starts the user's own watcher, and those of the project that the user has approved and Pi trusts. */
 export async function autoStart(session: Session): Promise<void> {
   const command = process.env.PI_MONITORS_AUTO_START?.trim();
   if (command) await start(session, { command });
@@ -16,6 +16,10 @@ export async function autoStart(session: Session): Promise<void> {
 async function approvedEntries(session: Session): Promise<AutoStart[]> {
   const { cwd, ui } = session.ctx;
   if (!existsSync(settingsPath(cwd))) return [];
+  if (!session.ctx.isProjectTrusted()) {
+    session.notify("This project's watchers were not started, because Pi does not trust the project.");
+    return [];
+  }
   const { readAutoStart } = await import("../src/settings/auto-start.ts");
   const { approve, describeAutoStart, isApproved } = await import("../src/settings/approvals.ts");
   const entries = readAutoStart(cwd);
@@ -31,7 +35,7 @@ async function approvedEntries(session: Session): Promise<AutoStart[]> {
 
 async function start(session: Session, entry: AutoStart): Promise<void> {
   try {
-    await (await session.engine()).call.startMonitor({ ...entry, watch: true });
+    await (await session.engine()).call.startMonitor({ ...entry, watch: true, isFromUser: true });
   } catch (error) {
     session.notify(`${quote(entry.command)} could not be auto-started: ${messageOf(error)}`, "error");
   }

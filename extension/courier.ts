@@ -1,5 +1,6 @@
 import type { EngineCalls, Remote } from "../src/engine/protocol.ts";
 import { messageOf } from "../src/errors.ts";
+import { unlessAborted } from "../src/time/abort.ts";
 import { Alarm } from "../src/time/alarm.ts";
 import type { Clock } from "../src/time/clock.ts";
 import type { Digest } from "../src/wakes/digest.ts";
@@ -9,20 +10,18 @@ import type { ReadOnlyGuard } from "./guard.ts";
 
 /** Pi gives no sign when a compaction has really ended, when the user's queue empties, or when a run fails to start. */
 const RECHECK_MS = 50;
-/** Between the user's Enter and their run, Pi is idle: but a run started then would make it refuse their prompt. */
-const PROMPT_GRACE_MS = 2000;
 /** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
 const DEFERRAL_MS = 60_000;
 
-type RemoteInbox = Pick<Remote<EngineCalls>, "take" | "confirm" | "release" | "withhold" | "runEnded" | "userSpoke">;
+type RemoteInbox = Pick<Remote<EngineCalls>, "take" | "confirm" | "release" | "withhold" | "runEnded">;
 
 export interface Surroundings {
   inbox(): RemoteInbox | undefined;
   isDue(occasion: Occasion): boolean;
-  /** Pi would start a run for a message now, and the user has none waiting. */
+  /** Pi would start a run for a message now, and the user has none waiting or on its way. */
   isIdle(): boolean;
   startRun(digest: Digest): void;
-  /** This digest is on its way to the agent or, with none, has been taken back. */
+  /** This digest, or this revision of it, is on its way to the agent. With none, it has been taken back. */
   handedOver(digest: Digest | undefined): void;
   hasRecorded(digestId: string): boolean;
   inBackground(work: Promise<unknown> | undefined): void;
@@ -39,7 +38,8 @@ export class Courier {
   private sent: { digest: Digest; deferredUntil: number } | undefined;
   /** Counted from the first wake of a run. */
   private tokens: number | undefined;
-  private promptExpectedUntil = 0;
+  private runIsFromWake = false;
+  private revision: Digest | undefined;
   private readonly recheck: Alarm;
 
   constructor(
@@ -48,6 +48,10 @@ export class Courier {
     private readonly clock: Clock,
   ) {
     this.recheck = new Alarm(clock, () => this.poke());
+  }
+
+  get isWaking(): boolean {
+    return this.sent !== undefined || this.runIsFromWake;
   }
 
   /** Starts a run for what is due, if Pi is idle. */
@@ -63,24 +67,33 @@ export class Courier {
   }
 
   /** A digest for the caller to put into the current run, at a point between turns. */
-  async takeForRun(occasion: Occasion): Promise<Digest | undefined> {
+  async takeForRun(occasion: Occasion, abort?: AbortSignal): Promise<Digest | undefined> {
     this.lookForReceipt();
     if (this.sent || this.isTaking || this.guard.isEngaged || !this.world.isDue(occasion)) return undefined;
-    const digest = await this.take(occasion);
-    return digest && this.accept(digest) ? digest : undefined;
+    const taking = this.take(occasion).then((digest) => {
+      if (digest && abort?.aborted) this.giveBack(false);
+      else if (digest && this.accept(digest)) return digest;
+      return undefined;
+    });
+    return unlessAborted(taking, abort, () => undefined);
   }
 
-  userTyped(isOwnWords: boolean): void {
-    if (!this.isRunning) this.promptExpectedUntil = this.clock.awake() + PROMPT_GRACE_MS;
-    if (isOwnWords) this.world.inBackground(this.world.inbox()?.userSpoke());
+  /** A source of the digest that is on its way has been stopped, and Pi may be slow enough for that to matter. */
+  revise(revision: Digest | undefined): void {
+    this.revision = revision;
+    if (!revision || revision.id !== this.sent?.digest.id) return;
+    this.lookForReceipt();
+    if (!this.sent) return;
+    this.sent.digest = revision;
+    this.world.handedOver(revision);
   }
 
   /** `digestId` is that of the message that starts the run, if it is one of ours. */
   runStarting(digestId: string | undefined): void {
-    this.promptExpectedUntil = 0;
     if (!this.sent || this.sent.digest.id !== digestId) return;
     // Another run may have come first, and lifted the guard at its end.
     this.sent.deferredUntil = 0;
+    this.runIsFromWake = true;
     this.applyRules(this.sent.digest);
   }
 
@@ -101,7 +114,9 @@ export class Courier {
     else if (this.sent) this.sent.deferredUntil = this.clock.awake() + DEFERRAL_MS;
     this.guard.release();
     const { tokens = 0 } = this;
-    [this.tokens, this.runIsFromLifecycle] = [undefined, false];
+    this.tokens = undefined;
+    this.runIsFromLifecycle = false;
+    this.runIsFromWake = false;
     await this.world.inbox()?.runEnded(outcome, tokens);
   }
 
@@ -121,7 +136,7 @@ export class Courier {
   }
 
   private get isFree(): boolean {
-    return !this.isClosed && !this.isRunning && this.clock.awake() >= this.promptExpectedUntil && this.world.isIdle();
+    return !this.isClosed && !this.isRunning && this.world.isIdle();
   }
 
   private async deliver(): Promise<void> {
@@ -137,7 +152,9 @@ export class Courier {
   private async take(occasion: Occasion): Promise<Digest | undefined> {
     this.isTaking = true;
     try {
-      return await this.world.inbox()?.take(occasion);
+      const digest = await this.world.inbox()?.take(occasion);
+      // An answer and the status after it can be read at once, and then the status is dealt with first.
+      return digest && this.revision?.id === digest.id ? this.revision : digest;
     } finally {
       this.isTaking = false;
     }
@@ -166,15 +183,17 @@ export class Courier {
   }
 
   private confirm(digestId: string): void {
+    const withdrawn = this.sent?.digest.withdrawn;
     this.sent = undefined;
     this.tokens ??= 0;
-    this.world.inBackground(this.world.inbox()?.confirm(digestId));
+    this.world.inBackground(this.world.inbox()?.confirm(digestId, withdrawn));
   }
 
   private giveBack(hasFailed: boolean): void {
     if (this.sent) this.world.handedOver(undefined);
     this.sent = undefined;
     this.runIsFromLifecycle &&= this.isRunning;
+    this.runIsFromWake &&= this.isRunning;
     this.world.inBackground(this.world.inbox()?.release(hasFailed));
   }
 }

@@ -13,10 +13,10 @@ export class EventBridge {
   constructor(private readonly session: Session) {
     const { pi, permissions } = session;
     pi.on("tool_execution_start", ({ type, toolCallId, parentToolCallId, toolName, args }) => {
-      if (!permissions.isProbing(parentToolCallId)) this.lifecycle(type, { toolName, args }, toolCallId);
+      if (!permissions.probe.isAsking(parentToolCallId)) this.lifecycle(type, { toolName, args }, toolCallId);
     });
     pi.on("tool_execution_end", ({ type, toolCallId, parentToolCallId, toolName, isError, result }) => {
-      if (permissions.isProbing(parentToolCallId)) return;
+      if (permissions.probe.isAsking(parentToolCallId)) return;
       const parts: { text?: string }[] = Array.isArray(result?.content) ? result.content : [];
       this.lifecycle(type, { toolName, isError, result: parts.map(({ text = "" }) => text).join("\n") }, toolCallId);
     });

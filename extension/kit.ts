@@ -4,7 +4,7 @@ import type { Type } from "typebox";
 import type { Install } from "../src/paths.ts";
 
 /** Pi's own modules, which the bundle gets from the entry instead of importing them. */
-export interface Kit extends Pick<typeof agent, "copyToClipboard" | "getAgentDir" | "getShellConfig"> {
+export interface Kit extends Pick<typeof agent, "AgentSession" | "copyToClipboard" | "getAgentDir" | "getShellConfig"> {
   install: Install;
   tui: typeof tui;
   Type: typeof Type;

@@ -3,7 +3,7 @@ import { EngineGone } from "../src/engine/wire.ts";
 import { monitorLabel } from "../src/store/describe.ts";
 import type { Clock } from "../src/time/clock.ts";
 import { MINUTE, SECOND } from "../src/time/duration.ts";
-import { type Digest, digestText } from "../src/wakes/digest.ts";
+import { type Digest, digestText, fitList } from "../src/wakes/digest.ts";
 import type { Courier } from "./courier.ts";
 import type { Session } from "./session.ts";
 
@@ -61,7 +61,7 @@ export class PrintRun {
     this.tellAt = undefined;
     const title = "This run is still waiting for these monitors";
     const paragraphs = [
-      ...awaited.map(monitorLabel),
+      ...fitList(awaited.map(monitorLabel)),
       "End your turn to keep waiting, or use MonitorStop on any that will not finish.",
     ];
     return { id: `waiting-${this.clock.now()}`, text: digestText([{ title, paragraphs }]), titles: [title] };

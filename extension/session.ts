@@ -85,9 +85,11 @@ export class Session {
         lastIds: ledger.lastIds,
       });
       this.opened = { ctx, host };
+      this.delivery.prompts.start(this.kit.AgentSession, ctx, this.closing);
       host.on("warning", (message) => this.notify(message, "warning"));
       host.on("event", (name, payload) => this.events.publish(name, payload));
       host.on("status", (status) => {
+        this.delivery.courier.revise(status.revision);
         this.delivery.courier.poke();
         this.events.listenFor(status.events);
         this.showStatus(status);

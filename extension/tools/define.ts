@@ -1,7 +1,11 @@
 import type { ExtensionToolContext, ToolAnnotations, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Static, TObject } from "typebox";
+import { unlessAborted } from "../../src/time/abort.ts";
 import type { Kit } from "../kit.ts";
 import { toolRenderers } from "../renderers.ts";
+
+/** Time for an engine that is well to answer an aborted call itself, so that nothing which it has marked as read is lost. */
+const ABORT_GRACE_MS = 500;
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 export const RUNS_COMMANDS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
@@ -48,10 +52,15 @@ export function defineTool<Parameters extends TObject>(kit: Kit, tool: Tool<Para
     ...toolRenderers(name, tool.summary, kit),
     prepareArguments: (args) => tidy(args, parameters),
     async execute(id, args, signal, _onUpdate, ctx) {
-      const { text, details } = await tool.run(args as Static<Parameters>, { id, signal, ctx });
+      const answer = tool.run(args as Static<Parameters>, { id, signal, ctx });
+      const { text, details } = await unlessAborted(answer, signal, giveUp, ABORT_GRACE_MS);
       return { content: [{ type: "text", text: text.filter(Boolean).join("\n") }], details };
     },
   };
+}
+
+function giveUp(): never {
+  throw new Error("The call was aborted before it had finished. MonitorList and LoopList show what came of it.");
 }
 
 /** Arguments as models really send them. A parameter that is not ours is refused, since ignoring it could lose a wake. */

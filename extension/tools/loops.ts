@@ -31,7 +31,7 @@ export function loopTools(session: Session): ToolDefinition[] {
         const { call } = await session.engineForCommands();
         if (request.check !== undefined) {
           await call.checkLoop(request);
-          await session.permissions.allowCommand(request.check, id, ctx);
+          await session.permissions.allowCommand(request.check, { id, ctx });
         }
         signal?.throwIfAborted();
         const created = await call.createLoop(request);

@@ -87,10 +87,12 @@ export function monitorTools(session: Session): ToolDefinition[] {
       parameters: object({ monitorId, text: required(), end: flag("Then send end-of-file") }),
       annotations: RUNS_COMMANDS,
       summary: ({ monitorId, text }) => [label(monitorId), text],
-      async run({ monitorId, text, end = false }, { id, ctx }) {
+      async run({ monitorId, text, end = false }, call) {
         checkSizes({ text });
-        await session.permissions.allowInput(text, id, ctx);
-        await (await session.engine()).call.typeInto(monitorId, text, end);
+        const client = await session.engine();
+        await session.permissions.allowInput(text, call);
+        call.signal?.throwIfAborted();
+        await client.call.typeInto(monitorId, text, end);
         return {
           text: [
             `Sent to monitor ${label(monitorId)}. To read the answer, use MonitorOutput with wait, and a match that earlier output does not fit.`,
@@ -132,8 +134,8 @@ function isNested(toolCallId: string): boolean {
 async function start(session: Session, request: MonitorRequest, { id, signal, ctx }: Call): Promise<Answer> {
   const client = await session.engineForCommands();
   // First, so that the user is not asked about a command that would be refused anyway.
-  await client.call.checkMonitor(request);
-  if (request.command !== undefined) await session.permissions.allowCommand(request.command, id, ctx);
+  const folder = await client.call.checkMonitor(request);
+  if (request.command !== undefined) await session.permissions.allowCommand(request.command, { id, ctx }, folder);
   const { monitor, twinId } = await client.cancellable(signal, (ticket) => client.call.startMonitor(request, ticket));
   if (signal?.aborted) {
     await client.call.stopMonitor(monitor.id, "agent");

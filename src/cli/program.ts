@@ -14,9 +14,11 @@ import { emit, run, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;
 const FOOTER = `
-The session is the one given with --session, else $PI_SESSION_ID, else the one whose folder holds
-the current one, else the only one. The exit code is 0, 1 for a failure, and 2 for bad usage.
+The session is the one given with --session, else $PI_SESSION_ID, else the one whose folder is nearest
+above the current one, else the one below it. The exit code is 0, 1 for a failure, and 2 for bad usage.
 After "pi install", /monitors link in Pi puts this command into ~/.local/bin.`;
+
+type Work = (client: Client) => Promise<unknown>;
 
 /** The parts that need a screen, and so React. */
 export interface Screens {
@@ -47,15 +49,13 @@ function defineProgram(install: Install, screens: Screens): Command {
     .addHelpText("after", FOOTER)
     .showHelpAfterError('Run "pi-monitors --help" for usage.')
     .exitOverride();
-  const wish = (): Wish => ({ id: (program.opts().session ?? process.env.PI_SESSION_ID)?.trim(), cwd: process.cwd() });
-  const inSession = async (work: (client: Client) => Promise<unknown>): Promise<void> => {
-    const client = await connectTo(await findSession(wish()));
-    try {
-      await work(client);
-    } finally {
-      client.close();
-    }
-  };
+  const wish = (onlyLooks: boolean): Wish => ({
+    id: (program.opts().session ?? process.env.PI_SESSION_ID)?.trim(),
+    cwd: process.cwd(),
+    onlyLooks,
+  });
+  const look = (work: Work): Promise<void> => inSession(wish(true), work);
+  const change = (work: Work): Promise<void> => inSession(wish(false), work);
   const verb = (name: string, description: string): Command => program.command(name).description(description);
   const monitorVerb = (name: string, description: string): Command =>
     verb(name, description).argument(
@@ -66,7 +66,7 @@ function defineProgram(install: Install, screens: Screens): Command {
 
   verb("list", "list the monitors and loops")
     .option("--json", "print JSON")
-    .action(({ json }) => inSession((client) => printList(client, json)));
+    .action(({ json }) => look((client) => printList(client, json)));
   verb("sessions", "list the open Pi sessions")
     .option("--json", "print JSON")
     .action(({ json }) => printSessions(json));
@@ -74,7 +74,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("-f, --follow", "go on until the monitor ends")
     .option("-n, --lines <count>", "only the last lines", usage(parseCount))
     .option("--raw", "the original bytes, escape sequences and all")
-    .action((id, options) => inSession((client) => printLogs(client, id, options)));
+    .action((id, options) => look((client) => printLogs(client, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
     .showHelpAfterError("Put -- before a command that has options: pi-monitors run -- ls -l")
@@ -84,15 +84,15 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--match <regex>", "wake the agent for lines that fit")
     .option("--description <name>", "its name in the dashboard")
     .option("--terminal", "give it a terminal, for input")
-    .action((words, options) => inSession((client) => run(client, words, options)));
-  monitorVerb("stop", "stop a monitor").action((id) => inSession(({ call }) => call.stopMonitor(id, "user")));
-  monitorVerb("restart", "run a monitor again").action((id) => inSession(({ call }) => call.restartMonitor(id)));
+    .action((words, options) => change((client) => run(client, words, options)));
+  monitorVerb("stop", "stop a monitor").action((id) => change(({ call }) => call.stopMonitor(id, "user")));
+  monitorVerb("restart", "run a monitor again").action((id) => change(({ call }) => call.restartMonitor(id)));
   monitorVerb("input", "type a line into a terminal monitor")
     .argument("<text...>")
     .option("--end", "then send end-of-file")
-    .action((id, words, { end = false }) => inSession(({ call }) => call.typeInto(id, words.join(" "), end)));
+    .action((id, words, { end = false }) => change(({ call }) => call.typeInto(id, words.join(" "), end)));
   monitorVerb("wait", "wait for a monitor, and exit with its exit code").action((id) =>
-    inSession((client) => wait(client, id)),
+    look((client) => wait(client, id)),
   );
   verb("loop", "pause, resume, fire or delete a loop")
     .showHelpAfterError('For example: pi-monitors loop delete 1. "pi-monitors list" shows the loops.')
@@ -102,11 +102,11 @@ function defineProgram(install: Install, screens: Screens): Command {
       "the loop",
       usage((id) => parseId("loop", id)),
     )
-    .action((action: LoopAction, id) => inSession(({ call }) => call.manageLoop(id, action, "user")));
+    .action((action: LoopAction, id) => change(({ call }) => call.manageLoop(id, action, "user")));
   verb("emit", "fire the loops that wait for an event, and say how many")
     .argument("<event>")
     .argument("[payload]", "text for the agent, or - to read it from standard input")
-    .action((event, payload) => inSession((client) => emit(client, event, payload)));
+    .action((event, payload) => change((client) => emit(client, event, payload)));
   verb("trust", "print this folder's auto-start commands, and approve them").action(() => trust(process.cwd()));
   verb("demo", "the dashboard over sample monitors and loops, with no Pi").action(() => screens.demo());
 
@@ -116,9 +116,18 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action(async () => {
       const [unknown] = program.args;
       if (unknown !== undefined) program.error(`error: unknown command '${cleanText(unknown)}'`);
-      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish());
-      else await inSession((client) => printList(client, false));
+      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish(true));
+      else await look((client) => printList(client, false));
     });
+}
+
+async function inSession(wish: Wish, work: Work): Promise<void> {
+  const client = await connectTo(await findSession(wish));
+  try {
+    await work(client);
+  } finally {
+    client.close();
+  }
 }
 
 function parseCount(text: string): number {

@@ -10,7 +10,13 @@ export async function run(client: Client, words: string[], options: MonitorReque
   const command = words.length === 1 ? words[0] : words.map(quoteForShell).join(" ");
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
   const env = { ...process.env, PI_SESSION_ID: undefined };
-  const { monitor, twinId } = await client.call.startMonitor({ ...given, command, cwd: process.cwd(), env });
+  const { monitor, twinId } = await client.call.startMonitor({
+    ...given,
+    command,
+    cwd: process.cwd(),
+    env,
+    isFromUser: true,
+  });
   console.log(monitor.id);
   if (twinId) console.error(`pi-monitors: Monitor ${twinId} is identical and still running.`);
 }

@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { debug } from "../debug.ts";
+import { timerClock } from "../time/clock.ts";
 import type { EngineCalls, EngineMessages, Remote } from "./protocol.ts";
+import { PATIENCE_SECONDS, Watchdog } from "./watchdog.ts";
 import { EngineGone, wire } from "./wire.ts";
 
 export function engineSocket(folder: string): string {
@@ -25,8 +27,13 @@ export class Client {
       (...args: never[]) => (async () => handle(...args))().catch((error) => debug(`handling ${name}`, error)),
     ]);
     const rpc = wire<EngineCalls>(socket, Object.fromEntries(logged), { role: "client" });
+    const watchdog = new Watchdog(
+      timerClock,
+      () => this.ping(),
+      () => socket.destroy(new EngineGone(`did not answer for ${PATIENCE_SECONDS} s, so Pi replaces it`)),
+    );
     const send = (name: keyof EngineCalls, args: unknown[]): Promise<unknown> =>
-      socket.writable ? rpc.$callRaw({ method: name, args }) : Promise.reject(new EngineGone());
+      socket.writable ? watchdog.watch(rpc.$callRaw({ method: name, args })) : Promise.reject(new EngineGone());
     this.call = new Proxy({} as Remote<EngineCalls>, {
       // With a `then`, it would pass for a promise.
       get: (_, name) => (name === "then" ? undefined : (...args: unknown[]) => send(name as keyof EngineCalls, args)),
@@ -52,6 +59,11 @@ export class Client {
     } finally {
       signal?.removeEventListener("abort", cancel);
     }
+  }
+
+  /** Closes the connection if the engine is stuck. */
+  ping(): void {
+    this.call.ping().catch((error) => debug("ping", error));
   }
 
   /** Calls that have been made still reach the engine. */

@@ -36,11 +36,12 @@ export function serve(socket: Socket, { engine, host, viewers, shutdown }: Serve
   }
 
   const calls: Local<EngineCalls> = {
+    ping() {},
     snapshot: () => engine.snapshot(),
     watch: () => viewers.add(viewer),
     cancel: (ticket) => underWay.get(ticket)?.abort(new Error("The call was aborted.")),
 
-    checkMonitor: (request) => void monitors.check(request),
+    checkMonitor: (request) => monitors.check(request).cwd,
     startMonitor: (request, ticket) => cancellable(ticket, (signal) => monitors.start(request, signal)),
     stopMonitor: (id, by) => engine.stopMonitor(id, by),
     restartMonitor: (id) => monitors.restart(id),
@@ -76,15 +77,13 @@ export function serve(socket: Socket, { engine, host, viewers, shutdown }: Serve
       return engine.loops.emit(event.trim(), payload, { toolCallId });
     },
 
-    attach() {
-      host.attach(client, viewer.isStuck);
-      return process.pid;
-    },
+    attach: () => host.attach(client, viewer.isStuck),
     setShell(shell) {
       engine.session.shell = shell;
     },
     take: (occasion) => inbox.take(occasion),
-    confirm: (digestId) => engine.confirm(digestId),
+    confirm: (digestId, withdrawn) => engine.confirm(digestId, withdrawn),
+    confirmNotes: (ids) => inbox.notes.delivered(ids),
     release: (failed) => inbox.release(failed),
     withhold: (reason) => inbox.withhold(reason),
     runEnded: (outcome, tokens) => inbox.runEnded(outcome, tokens),

@@ -11,7 +11,7 @@ import { describeEnding, describeGone } from "../store/describe.ts";
 import type { MonitorView, Snapshot } from "../store/state.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
-import type { WakeSource } from "../wakes/digest.ts";
+import { fitList, type WakeSource } from "../wakes/digest.ts";
 import { Inbox } from "../wakes/inbox.ts";
 import type { Boot, HostStatus, OpenMonitor } from "./protocol.ts";
 import type { Services } from "./services.ts";
@@ -82,8 +82,8 @@ export class Engine implements Services {
   }
 
   /** Saves at once, so that a crash cannot bring back a wake that has been delivered. */
-  confirm(digestId: string): void {
-    this.inbox.confirm(digestId);
+  confirm(digestId: string, withdrawn?: number[]): void {
+    this.inbox.confirm(digestId, withdrawn);
     this.openLoops?.save();
   }
 
@@ -106,6 +106,8 @@ export class Engine implements Services {
       due: { idle: inbox.dueAt("idle") <= now, "mid-run": inbox.dueAt("mid-run") <= now },
       hold: inbox.hold?.cause,
       reminder: inbox.reminder,
+      revision: inbox.revision,
+      notes: inbox.notes.pending,
       pendingWakes: inbox.waitingCount,
       runningMonitors: open.filter(({ isRunning }) => isRunning).length,
       activeLoops: openLoops?.all.filter(({ isActive }) => isActive).length ?? 0,
@@ -142,7 +144,7 @@ export class Engine implements Services {
           this.lost = [];
         };
         const title = "The pi-monitors engine was killed, and these monitors were lost";
-        return this.lost.length > 0 ? { title, paragraphs: describeGone(this.lost), delivered } : undefined;
+        return this.lost.length > 0 ? { title, paragraphs: fitList(describeGone(this.lost)), delivered } : undefined;
       },
     };
   }

@@ -6,7 +6,6 @@ import { debug } from "../debug.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import type { Shell } from "../process/command.ts";
 import { reapGroups } from "../process/groups.ts";
-import { send } from "../process/terminate.ts";
 import { answerDoorbell, doorbellSocket } from "../sessions/doorbell.ts";
 import { restoreFolder } from "../sessions/folder.ts";
 import { publishSession, removeSession, type SessionRecord } from "../sessions/registry.ts";
@@ -15,10 +14,11 @@ import type { Fire } from "../wakes/digest.ts";
 import { Client } from "./client.ts";
 import { launchEngine } from "./launch.ts";
 import type { Boot, HostStatus } from "./protocol.ts";
+import { EngineGone } from "./wire.ts";
 
 const MOST_DEATHS_A_MINUTE = 5;
-/** Longer than it takes to kill the most stubborn command. */
-const SHUTDOWN_MS = 12 * SECOND;
+/** An engine that is stuck sends no wakes, and no one may be there to make a call that would show it. */
+const HEARTBEAT_MS = 5 * SECOND;
 
 export interface HostSettings extends Pick<Boot, "loopsPath" | "maxLogBytes" | "lastIds"> {
   shell(): Shell;
@@ -38,7 +38,6 @@ export class Host extends EventEmitter<{
   client: Client | undefined;
   private connecting: Promise<Client> | undefined;
   private doorbell: Server | undefined;
-  private enginePid: number | undefined;
   private deaths: number[] = [];
   private isClosed = false;
 
@@ -54,7 +53,7 @@ export class Host extends EventEmitter<{
     try {
       if (wasOpen) await this.attach();
     } catch (error) {
-      if (!hasCode(error, "ENOENT", "ECONNREFUSED")) throw error;
+      if (!(error instanceof EngineGone || hasCode(error, "ENOENT", "ECONNREFUSED"))) throw error;
       await reapGroups(this.record.folder);
     }
     try {
@@ -85,9 +84,7 @@ export class Host extends EventEmitter<{
   /** Resolves once the commands, the logs and the session's record are gone. */
   async close(): Promise<void> {
     const client = await this.letGo();
-    const deadline = client && setTimeout(() => this.enginePid && send(this.enginePid, "SIGKILL"), SHUTDOWN_MS);
     await client?.call.shutdown().catch((error) => debug("the engine died while it closed", error));
-    clearTimeout(deadline);
     client?.close();
     await reapGroups(this.record.folder);
     removeSession(this.record);
@@ -132,8 +129,12 @@ export class Host extends EventEmitter<{
       event: (name, payload) => void this.emit("event", name, payload),
       warning: (message) => void this.emit("warning", message),
     });
-    void client.closed.then(() => (this.client === client ? this.replaceEngine() : undefined));
-    this.enginePid = await client.call.attach();
+    const heartbeat = setInterval(() => client.ping(), HEARTBEAT_MS).unref();
+    void client.closed.then(() => {
+      clearInterval(heartbeat);
+      return this.client === client ? this.replaceEngine() : undefined;
+    });
+    await client.call.attach();
     return client;
   }
 

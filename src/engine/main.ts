@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { createServer, type Server as Listener } from "node:net";
 import { createInterface } from "node:readline";
 import { debug } from "../debug.ts";
+import { markGroup } from "../process/groups.ts";
 import { restoreFolder, touchFolder } from "../sessions/folder.ts";
 import { removeSession } from "../sessions/registry.ts";
 import { sleepAwareClock } from "../time/clock.ts";
@@ -57,6 +58,8 @@ async function listen(): Promise<void> {
   listener.on("error", (error) => debug("a client could not connect", error));
 }
 
+// Whoever clears up after a dead Pi, or replaces this engine when it is stuck, must be able to end it.
+markGroup(boot.record.folder, process.pid);
 await engine.start();
 await listen();
 setInterval(() => listen().catch((error) => debug("the folder could not be kept", error)), FOLDER_CHECK_MS);

@@ -10,19 +10,22 @@ import type { Hold, LoopView, MonitorView, Progress, Snapshot } from "../store/s
 import type { Digest, Fire, RunRules } from "../wakes/digest.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
+import type { Note } from "../wakes/notes.ts";
 
 /** Goes up with any change here that an older engine or client would misread. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 /** A call that takes a `ticket` can be ended early by `cancel`, or by closing the connection. */
 export interface EngineCalls {
+  /** Shows that the engine is not stuck. */
+  ping(): void;
   snapshot(): Snapshot;
   /** Starts `changed` messages, and the sampling of CPU and memory. */
   watch(): Snapshot;
   cancel(ticket: number): void;
 
-  /** Refuses what the real call would, and changes nothing. */
-  checkMonitor(request: MonitorRequest): void;
+  /** Refuses what the real call would, and changes nothing. Returns the folder that the command would run in. */
+  checkMonitor(request: MonitorRequest): string;
   startMonitor(request: MonitorRequest, ticket?: number): Started;
   stopMonitor(id: string, by: "agent" | "user"): MonitorView | undefined;
   restartMonitor(id: string): void;
@@ -45,11 +48,12 @@ export interface EngineCalls {
   /** Returns how many loops it fired. */
   emit(event: string, payload: string, toolCallId?: string): number;
 
-  /** Makes this client the host: the one that gets `status`, delivers wakes and ends the engine. Returns its pid. */
-  attach(): number;
+  /** Makes this client the host: the one that gets `status`, delivers wakes and ends the engine. */
+  attach(): void;
   setShell(shell: Shell): void;
   take(occasion: Occasion): Digest | undefined;
-  confirm(digestId: string): void;
+  confirm(digestId: string, withdrawn?: number[]): void;
+  confirmNotes(ids: string[]): void;
   release(failed: boolean): void;
   withhold(reason: string): void;
   runEnded(outcome: RunOutcome, tokens: number): void;
@@ -92,6 +96,9 @@ export interface HostStatus {
   hold?: Hold["cause"];
   /** Present while a wake that met a provider error is owed its reminder. */
   reminder?: RunRules;
+  /** Present once a source of the message in flight has been stopped. */
+  revision?: Digest;
+  notes: Note[];
   pendingWakes: number;
   runningMonitors: number;
   activeLoops: number;

@@ -46,12 +46,15 @@ export function wire<Theirs extends object>(
     },
   });
   socket.on("error", (error) => debug("connection", error));
-  socket.on("close", () => rpc.$rejectPendingCalls(({ reject }) => reject(new EngineGone())));
+  socket.on("close", () => {
+    const cause = socket.errored instanceof EngineGone ? socket.errored : new EngineGone();
+    rpc.$rejectPendingCalls(({ reject }) => reject(cause));
+  });
   return rpc;
 }
 
 export class EngineGone extends Error {
-  constructor() {
-    super("The pi-monitors engine has stopped, or its Pi session has closed. Try again.");
+  constructor(fate = "has stopped, or its Pi session has closed") {
+    super(`The pi-monitors engine ${fate}. Try again.`);
   }
 }

@@ -1,6 +1,7 @@
 import type { Services } from "../engine/services.ts";
 import { oneLine } from "../output/text.ts";
 import type { LoopView } from "../store/state.ts";
+import { MINUTE } from "../time/duration.ts";
 import type { Draft, Fire, WakeSource } from "../wakes/digest.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import { Checker, type CheckResult } from "./check.ts";
@@ -24,6 +25,8 @@ export class Loop implements WakeSource {
   private awaits: "update" | "reminder" | "update after reminder" | undefined;
   private readonly checker: Checker | undefined;
   private isClosed = false;
+  /** How long a goal last asked to wait. */
+  private goalWaitMs = MINUTE;
   private readonly words: Pick<LoopView, "trigger" | "schedule">;
 
   constructor(
@@ -47,6 +50,10 @@ export class Loop implements WakeSource {
 
   get alone(): boolean {
     return this.isDynamic || this.saved.readOnly === true;
+  }
+
+  get isSelfMade(): boolean {
+    return this.saved.madeIn === "wake-run";
   }
 
   get isActive(): boolean {
@@ -82,7 +89,7 @@ export class Loop implements WakeSource {
       const schedule = scheduleOf(saved.trigger);
       const { ticks, next } = schedule ? ticksUpTo(schedule, saved.nextFireAt, upTo) : { ticks: 1, next: undefined };
       saved.nextFireAt = saved.recurring ? next : undefined;
-      if (!this.isDebounced(now)) this.trigger({ ticks });
+      if (!this.isDebounced(now)) this.trigger({ ticks }, this.tickPace);
     }
     if (saved.expiresAt !== undefined && saved.expiresAt <= now && !saved.pending?.expired) this.expire();
   }
@@ -101,19 +108,22 @@ export class Loop implements WakeSource {
   /** Returns whether the event counts. */
   hear(payload: string): boolean {
     if (!this.isActive || this.isDebounced(this.services.clock.now())) return false;
-    this.trigger({ payload });
+    this.trigger({ payload }, "paced");
     return true;
   }
 
   fireNow(): void {
     this.saved.lastCheck = undefined;
     if (this.isDynamic) this.saved.nextFireAt = undefined;
-    this.trigger({ ticks: 1 });
+    // The agent can fire a loop from its shell, and so from that loop's own wake.
+    this.trigger({ ticks: 1 }, this.services.inbox.isInWakeRun ? "metered" : "free");
   }
 
-  /** A dynamic loop goes on at `at`, or as soon as the agent is idle. */
-  continueAt(at: number | undefined): void {
+  /** A dynamic loop goes on after this wait or, with 0, as soon as the agent is idle. */
+  continueIn(waitMs: number): void {
     this.withdraw();
+    this.goalWaitMs = waitMs;
+    const at = waitMs > 0 ? this.services.clock.now() + waitMs : undefined;
     Object.assign(this.saved, { status: "active", pauseReason: undefined, nextFireAt: at });
     this.start();
     this.owner.changed();
@@ -131,7 +141,7 @@ export class Loop implements WakeSource {
   }
 
   resume(): void {
-    if (this.saved.status === "paused") this.continueAt(undefined);
+    if (this.saved.status === "paused") this.continueIn(0);
   }
 
   /** Takes back whatever the agent has not been told yet. */
@@ -190,6 +200,14 @@ export class Loop implements WakeSource {
     };
   }
 
+  /** Ticks less than a minute apart draw on the reserve, unless the user asked for them. */
+  private get tickPace(): Pace {
+    if (this.isDynamic) return this.goalWaitMs < MINUTE ? "metered" : "free";
+    const schedule = scheduleOf(this.saved.trigger);
+    const isFast = schedule?.kind === "interval" && schedule.everyMs < MINUTE;
+    return isFast && this.saved.madeIn !== undefined ? "metered" : "free";
+  }
+
   private rearm(): void {
     const schedule = scheduleOf(this.saved.trigger);
     if (schedule) this.saved.nextFireAt = firstTick(schedule, this.services.clock.now());
@@ -204,8 +222,8 @@ export class Loop implements WakeSource {
     return false;
   }
 
-  private trigger({ ticks, payload }: { ticks?: number; payload?: string }): void {
-    if (!this.checker) this.note({ ticks, payload }, payload === undefined ? "free" : "paced");
+  private trigger({ ticks, payload }: { ticks?: number; payload?: string }, pace: Pace): void {
+    if (!this.checker) this.note({ ticks, payload }, pace);
     else if (payload === undefined) this.checker.tick();
     else this.checker.event(payload);
   }
@@ -214,7 +232,8 @@ export class Loop implements WakeSource {
   private checked(checked: CheckResult, payload: string | undefined): boolean {
     const { saved } = this;
     if (checked.hash === (saved.pending?.checked?.hash ?? saved.lastCheck)) return false;
-    if (checked.hash !== saved.lastCheck) this.note({ payload, checked }, payload === undefined ? "free" : "paced");
+    if (checked.hash !== saved.lastCheck)
+      this.note({ payload, checked }, payload === undefined ? this.tickPace : "paced");
     else {
       saved.pending = undefined;
       this.services.inbox.retract(this);

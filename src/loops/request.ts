@@ -17,14 +17,16 @@ export interface LoopRequest {
   check?: string;
   /** The skill or prompt template that the prompt starts with. */
   promptFile?: string;
-  /** The tool call that asks, whose own events must not fire the loop. */
+  /** The tool call that asks, whose own events must not fire the loop. A loop that the user types has none. */
   origin?: string;
 }
 
 /** The loop that a request describes. Throws a refusal. */
 export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop {
   checkSizes(request);
-  const { prompt, maxFires, readOnly, check, promptFile } = request;
+  const { prompt, readOnly, check, promptFile } = request;
+  // A model that must fill every field says "no limit" with a zero.
+  const maxFires = request.maxFires === 0 ? undefined : request.maxFires;
   const trigger = withDebounce(parseTrigger(request.trigger, now, request.triggerType), request.debounceMs);
   if (!prompt.trim()) throw new Error("prompt is missing. Say what to do when the loop fires.");
   if (maxFires !== undefined && !(Number.isSafeInteger(maxFires) && maxFires >= 1)) {

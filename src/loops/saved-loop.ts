@@ -44,6 +44,8 @@ const loop = Type.Object({
   ...commonFields,
   trigger,
   fireCount: count,
+  /** The agent made it, in a run that the user or a wake had started. */
+  madeIn: Optional(Type.Enum(["user-run", "wake-run"])),
   promptFile: Optional(text),
   check: Optional(text),
   /** A hash of the check's output and exit code, as the agent last got them. */

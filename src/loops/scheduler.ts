@@ -94,6 +94,7 @@ export class Scheduler implements Owner {
     this.advance();
     if (glob !== undefined) await this.files.prepare(glob);
     const saved = this.check(request);
+    if (request.origin !== undefined) saved.madeIn = this.services.inbox.isInWakeRun ? "wake-run" : "user-run";
     const identity = ({ trigger, prompt, check }: SavedLoop): string => JSON.stringify([trigger, prompt.trim(), check]);
     const twin = this.all.find((other) => other.isActive && identity(other.saved) === identity(saved));
     const loop = this.add(saved);
@@ -135,14 +136,14 @@ export class Scheduler implements Owner {
         `Loop #${saved.id} is not a dynamic loop (a goal), and needs no LoopUpdate. LoopDelete pauses, resumes or deletes it.`,
       );
     }
-    const at = update.status === "continue" ? this.nextTime(saved, update.nextInterval) : undefined;
+    const waitMs = update.status === "continue" ? this.waitOf(saved, update.nextInterval) : 0;
     saved.state = update.state ?? saved.state;
     saved.prompt = update.prompt ?? saved.prompt;
     if (update.status === "completed") this.discard(loop);
     // A pause by the user during the run outranks the model's wish to go on, and nothing outranks the expiry.
     else if (saved.pauseReason === BY_USER || saved.pending?.expired) this.changed();
     else if (update.status === "paused") loop.pause("by the agent");
-    else loop.continueAt(at);
+    else loop.continueIn(waitMs);
     this.save();
     return loop.view();
   }
@@ -202,8 +203,7 @@ export class Scheduler implements Owner {
     throw new Error(`${cause}. ${knownIds("loop", [...this.loops.keys()])}`);
   }
 
-  /** Undefined means at the next idle. */
-  private nextTime({ expiresAt }: SavedLoop, interval: string | undefined): number | undefined {
+  private waitOf({ expiresAt }: SavedLoop, interval: string | undefined): number {
     const ms = interval === undefined ? 0 : parseDuration("nextInterval", interval);
     const at = this.services.clock.now() + ms;
     if (ms > 0 && at > (expiresAt ?? 8e15)) {
@@ -213,7 +213,7 @@ export class Scheduler implements Owner {
     }
     if (ms > 0 && ms < SECOND)
       throw new Error(`nextInterval ${quote(interval)} is too short. Give 1s or more, or leave it out.`);
-    return ms > 0 ? at : undefined;
+    return ms;
   }
 
   /** A glob can no longer be watched, and its loops must not pass for ones that have seen no change. */

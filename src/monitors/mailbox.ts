@@ -1,4 +1,4 @@
-import { cutBytes } from "../output/text.ts";
+import { cutBytes, oneLine } from "../output/text.ts";
 import {
   describeEnding,
   describeLog,
@@ -8,9 +8,11 @@ import {
   plural,
 } from "../store/describe.ts";
 import type { Ending, MonitorView, Outcome } from "../store/state.ts";
+import { MINUTE } from "../time/duration.ts";
 import type { Draft, Paragraph, WakeSource } from "../wakes/digest.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Inbox } from "../wakes/inbox.ts";
+import type { Pace } from "../wakes/pacer.ts";
 import type { MonitorSpec } from "./spec.ts";
 
 const LAST_LINES = 40;
@@ -32,6 +34,7 @@ export interface Notice {
 
 /** What one monitor has yet to tell the agent, and how it says it. */
 export class Mailbox implements WakeSource {
+  isSelfMade = false;
   /** Lines that have been in a draft, and lines that came later. A receipt covers only the first. */
   private drafted = new Excerpt();
   private fresh = new Excerpt();
@@ -71,10 +74,16 @@ export class Mailbox implements WakeSource {
     this.inbox.post(this, "free");
   }
 
-  /** An end flushes what is pending, even when it is no news itself. */
-  postEnd(ending: Ending | undefined): void {
+  postEnd(ending: Ending): void {
     this.ending = ending;
-    if (ending || this.inbox.isPending(this)) this.inbox.post(this, "free");
+    this.inbox.post(this, this.paceOf(ending));
+  }
+
+  /** An end that is worth no turn still sends off what is pending. */
+  noteEnd(ending: Ending): void {
+    const title = `${this.label}: ${describePhase(this.monitor.view(), ending.endedAt)}`;
+    this.inbox.notes.post(this.monitor.id, { title, paragraphs: [...this.origin(), ...adviceOn(ending)] });
+    if (this.inbox.isPending(this)) this.inbox.post(this, this.paceOf(ending));
   }
 
   clear(): void {
@@ -83,6 +92,7 @@ export class Mailbox implements WakeSource {
     this.notices = [];
     this.ending = undefined;
     this.inbox.drop(this);
+    this.inbox.notes.withdraw(this.monitor.id);
   }
 
   /** Leaves out the end, and the lines that are known. Returns the prompts that would have come with them. */
@@ -91,6 +101,7 @@ export class Mailbox implements WakeSource {
     [this.drafted, this.fresh] = [this.drafted.without(isKnown), this.fresh.without(isKnown)];
     const prompts = this.prompts({ lines: this.lineCount < before, signal: false, ending: this.ending });
     this.ending = undefined;
+    this.inbox.notes.withdraw(this.monitor.id);
     if (this.lineCount === 0 && !this.signal && this.notices.length === 0) this.inbox.retract(this);
     return prompts;
   }
@@ -112,6 +123,7 @@ export class Mailbox implements WakeSource {
     return {
       title: `${this.label}: ${news.join("; ")}`,
       paragraphs: [
+        ...this.origin(),
         ...this.prompts({ lines: count > 0, signal: signal !== undefined, ending }),
         ...notices.map(({ advice }) => advice),
         ...(ending ? adviceOn(ending) : []),
@@ -129,6 +141,16 @@ export class Mailbox implements WakeSource {
 
   private get lineCount(): number {
     return this.drafted.lineCount + this.fresh.lineCount;
+  }
+
+  /** Work that took over a minute cannot be repeated fast enough to run up a bill. */
+  private paceOf({ endedAt }: Ending): Pace {
+    return endedAt - this.monitor.view().startedAt > MINUTE ? "earned" : "free";
+  }
+
+  private origin(): string[] {
+    const { isFromUser, target, cwd } = this.monitor.spec;
+    return isFromUser ? [`The user started it, in ${oneLine(cwd, 500)}: ${oneLine(target, 1000)}`] : [];
   }
 
   private prompts(about: { lines: boolean; signal: boolean; ending: Ending | undefined }): string[] {
@@ -173,6 +195,9 @@ export function adviceOn(ending: Ending): string[] {
     ending.status === "stopped" &&
       ending.by === "expiry" &&
       "onSignal lasts seven days. Create it again if it is still needed.",
+    ending.status !== "stopped" &&
+      ending.mayHaveLackedInput &&
+      "It had no input. If that is why it ended so soon, MonitorCreate with terminal: true gives it one.",
     leftovers && `It left ${plural(leftovers, "background process")} running, now stopped.`,
   ].filter((advice) => typeof advice === "string");
 }

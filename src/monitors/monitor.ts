@@ -12,10 +12,11 @@ import { Deadlines } from "./deadlines.ts";
 import { type Findings, Listener } from "./listener.ts";
 import { Mailbox } from "./mailbox.ts";
 import { isSameOutcome } from "./records.ts";
-import { type MonitorSpec, wakesOn } from "./spec.ts";
+import { isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
 
 const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
 const HEALTHY_UPTIME_MS = MINUTE;
+const QUICK_END_MS = 10 * SECOND;
 const LAST_LINES_BYTES = 32 * 1024;
 
 /** Starts one run of a monitor, whose output it passes on. Never rejects. */
@@ -34,6 +35,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   private streams: Listener[] = [];
   private startedAt = 0;
   private restarts = 0;
+  /** Some line has fitted its pattern. */
+  private hasHeard = false;
   private progress: Progress | undefined;
   private outcome: Outcome | undefined;
   private stopping: { by: Stopper; quietly: boolean } | undefined;
@@ -60,7 +63,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   begin(starter: Starter, outcome?: Outcome): Promise<void> {
     if (this.startedAt > 0) this.restarts++;
     this.startedAt = this.services.clock.now();
-    [this.stopping, this.progress, this.outcome] = [undefined, undefined, outcome];
+    this.stopping = undefined;
+    this.progress = undefined;
+    this.outcome = outcome;
+    this.hasHeard = false;
+    this.mailbox.isSelfMade = this.services.inbox.isInWakeRun;
     this.deadlines = new Deadlines(this.spec, this.services.clock, {
       stop: (by) => void this.stop(by),
       notify: (notice) => this.mailbox.postNotice(notice),
@@ -72,19 +79,23 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     });
   }
 
-  /** A stop by the agent or the user withdraws pending wakes at once. `quietly` spares the agent even the news. */
-  async stop(by: Stopper, quietly = by === "agent"): Promise<void> {
+  /** A stop by the agent or the user withdraws pending wakes at once. The agent is spared the news of its own. */
+  async stop(by: Stopper): Promise<void> {
     if (isDeliberate(by)) this.mailbox.clear();
     if (!this.isRunning) return;
-    if (!this.stopping || quietly) this.stopping = { by, quietly };
-    this.deadlines?.clear();
-    this.setPhase({ status: "running", step: "stopping", pid: this.run?.pid });
-    this.run?.stop();
-    this.endBackoff?.();
-    await this.ended;
+    const outranks = by === "agent" || (by === "user" && this.stopping?.by !== "agent");
+    if (!this.stopping || outranks) this.stopping = { by, quietly: by === "agent" };
+    await this.endRun();
+  }
+
+  stopForRestart(): Promise<void> {
+    this.mailbox.clear();
+    this.stopping = { by: "user", quietly: true };
+    return this.endRun();
   }
 
   heard(text: string): void {
+    this.hasHeard = true;
     if (!this.isDismissed) this.mailbox.postLines(text);
   }
 
@@ -144,19 +155,34 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return isDeliberate(this.stopping?.by);
   }
 
+  private get hasTerminalForOutputOnly(): boolean {
+    return isListenedTo(this.spec) && !this.spec.terminal;
+  }
+
+  private async endRun(): Promise<void> {
+    this.deadlines?.clear();
+    this.setPhase({ status: "running", step: "stopping", pid: this.run?.pid });
+    this.run?.stop();
+    this.endBackoff?.();
+    await this.ended;
+  }
+
   private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
     const { clock } = this.services;
     for (let crashes = 0; ; this.restarts++) {
       const began = clock.awake();
       const exit = await this.runOnce(starter, launched);
-      if (clock.awake() - began >= HEALTHY_UPTIME_MS) crashes = 0;
+      const uptimeMs = clock.awake() - began;
+      if (uptimeMs >= HEALTHY_UPTIME_MS) crashes = 0;
       const hasCrashed = exit.code !== 0 && this.spec.kind === "watcher";
       const delay = hasCrashed && !this.stopping ? RESTART_DELAYS_MS[crashes++] : undefined;
       if (delay !== undefined) await this.backOff(delay);
       const endedAt = clock.now();
       if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
-      if (delay === undefined)
-        return { status: hasCrashed ? "down" : exit.code === 0 ? "completed" : "error", exit, endedAt };
+      if (delay !== undefined) continue;
+      const mayHaveLackedInput = uptimeMs < QUICK_END_MS && this.hasTerminalForOutputOnly && exit.code !== undefined;
+      if (hasCrashed) return { status: "down", exit, endedAt, mayHaveLackedInput };
+      return { status: exit.code === 0 ? "completed" : "error", exit, endedAt, mayHaveLackedInput };
     }
   }
 
@@ -205,16 +231,20 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   private finish(ending: Ending): void {
-    const { onDone, kind } = this.spec;
     this.deadlines?.clear();
-    const isNews = this.isDismissed
-      ? onDone !== undefined && !this.stopping?.quietly
-      : onDone !== undefined || kind === "watcher" || ending.status !== "completed";
     this.log.rest();
-    this.mailbox.postEnd(isNews ? ending : undefined);
     this.setPhase(ending);
+    if (this.wakesFor(ending)) this.mailbox.postEnd(ending);
+    else if (!this.isDismissed) this.mailbox.noteEnd(ending);
     this.publish("monitor:finished");
     if (ending.status !== "stopped") this.publish(ending.status === "completed" ? "monitor:done" : "monitor:error");
+  }
+
+  private wakesFor({ status }: Ending): boolean {
+    const { onDone, kind, pattern } = this.spec;
+    if (this.isDismissed) return onDone !== undefined && !this.stopping?.quietly;
+    const isStillAwaited = pattern !== undefined && !this.hasHeard;
+    return status !== "completed" || onDone !== undefined || kind === "watcher" || isStillAwaited;
   }
 
   private setPhase(phase: Phase): void {

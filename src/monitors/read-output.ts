@@ -33,7 +33,7 @@ export async function readOutput(
   signal: AbortSignal,
 ): Promise<string> {
   checkSizes(request);
-  const { tail = DEFAULT_LINES } = request;
+  const tail = request.tail || DEFAULT_LINES;
   if (!Number.isInteger(tail) || tail < 1) throw new Error(`tail ${tail} must be a whole number of lines, 1 or more.`);
   const count = Math.min(tail, MOST_LINES);
   const search =

@@ -26,12 +26,15 @@ export interface MonitorRequest {
   onSignal?: string;
   terminal?: boolean;
   urgent?: boolean;
+  /** The agent has not seen the call that starts it. */
+  isFromUser?: boolean;
   /** Added to the session's environment. */
   env?: Record<string, string | undefined>;
 }
 
 /** A request that has been checked. */
-export interface MonitorSpec extends Pick<MonitorRequest, "prompt" | "onDone" | "onSignal" | "urgent" | "env"> {
+export interface MonitorSpec
+  extends Pick<MonitorRequest, "prompt" | "onDone" | "onSignal" | "urgent" | "env" | "isFromUser"> {
   kind: MonitorView["kind"];
   /** The shell text, or the Herdr pane's id. */
   target: string;
@@ -45,7 +48,7 @@ export interface MonitorSpec extends Pick<MonitorRequest, "prompt" | "onDone" | 
 export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec {
   const { env, ...texts } = request;
   checkSizes(texts);
-  const { herdrPaneId, prompt, onDone, onSignal, urgent } = request;
+  const { herdrPaneId, prompt, onDone, onSignal, urgent, isFromUser } = request;
   const target = herdrPaneId === undefined ? checkCommand("command", request.command) : checkPane(herdrPaneId, request);
   return {
     kind: herdrPaneId !== undefined ? "herdr" : request.watch ? "watcher" : "command",
@@ -55,7 +58,12 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
     timeoutMs: request.timeout === undefined ? undefined : parseDuration("timeout", request.timeout),
     pattern: request.match === undefined ? undefined : new Pattern(request.match),
     terminal: request.terminal === true,
-    ...{ prompt, onDone, onSignal, urgent, env },
+    prompt,
+    onDone,
+    onSignal,
+    urgent,
+    env,
+    isFromUser,
   };
 }
 
@@ -70,6 +78,11 @@ export function checkCommand(name: string, command: string | undefined): string 
     throw new Error(`${name} ${quote(command)} ends in "&", but it runs in the background already. Remove the "&".`);
   }
   return command;
+}
+
+/** Whether anything waits for its lines, which must then not lie in a program's buffer. */
+export function isListenedTo({ kind, pattern, onSignal }: MonitorSpec): boolean {
+  return kind === "watcher" || pattern !== undefined || onSignal !== undefined;
 }
 
 /** Two specs with the same key do the same job. */

@@ -1,6 +1,7 @@
 import type { Services } from "../engine/services.ts";
 import { knownIds, MAX_RUNNING_MONITORS, parseId } from "../limits.ts";
 import type { LogFolder } from "../output/log-folder.ts";
+import type { Launch } from "../process/command.ts";
 import { describePhase } from "../store/describe.ts";
 import type { MonitorView, Outcome, Progress } from "../store/state.ts";
 import { Alarm } from "../time/alarm.ts";
@@ -8,7 +9,7 @@ import { MINUTE, SECOND } from "../time/duration.ts";
 import { subscribeToPane } from "./herdr.ts";
 import { Monitor, type Starter } from "./monitor.ts";
 import { asProgress } from "./records.ts";
-import { identityOf, type MonitorRequest, type MonitorSpec, specOf } from "./spec.ts";
+import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, specOf } from "./spec.ts";
 
 const KEPT_AFTER_END_MS = 15 * MINUTE;
 const PRUNE_EVERY_MS = 5 * SECOND;
@@ -19,12 +20,20 @@ export interface Started {
   twinId?: string;
 }
 
+interface Prepared {
+  starter: Starter;
+  outcome?: Outcome;
+  /** Gives up what was prepared, if it is not going to be started. */
+  discard?(): void;
+}
+
 /** The session's monitors: their ids, their limit, what can be done to them, and when they are forgotten. */
 export class Supervisor {
   private readonly monitors = new Map<string, Monitor>();
   /** Out of sight, but kept until their wakes have gone. */
   private readonly dismissed = new WeakSet<Monitor>();
-  private readonly restarting = new Set<Monitor>();
+  /** Restarts under way. A stop makes one unwanted, and another restart makes it wanted again. */
+  private readonly restarting = new Map<Monitor, { isWanted: boolean }>();
   /** The monitor that each reader has open. */
   private readonly shown = new Map<object, string>();
   private readonly pruning: Alarm;
@@ -85,21 +94,28 @@ export class Supervisor {
     const id = parseId("monitor", givenId);
     if (by === "agent" && this.wasOnce(id) && !this.monitors.has(id)) return undefined;
     const monitor = this.get(id);
+    const restart = this.restarting.get(monitor);
+    if (restart) restart.isWanted = false;
     // The agent may still be waiting to hear of an end that the user was too late to prevent.
     if (by === "agent" || monitor.isRunning) await monitor.stop(by);
     return monitor.view();
   }
 
-  /** Runs a monitor again under its id, and with its log. Two restarts at once are one. */
+  /** Runs a monitor again under its id, and with its log. Two restarts at once are one, and a stop meanwhile wins. */
   async restart(id: string): Promise<void> {
     const monitor = this.get(id);
-    if (this.restarting.has(monitor)) return;
-    this.restarting.add(monitor);
+    const underWay = this.restarting.get(monitor);
+    if (underWay) {
+      underWay.isWanted = true;
+      return;
+    }
+    const restart = { isWanted: true };
+    this.restarting.set(monitor, restart);
     try {
       // First, so that a restart which is refused leaves the monitor as it was.
-      const { starter, outcome } = await this.prepare(monitor.spec, monitor);
-      if (monitor.isRunning) await monitor.stop("user", true);
-      if (this.isClosed) return;
+      const { starter, outcome, discard } = await this.prepare(monitor.spec, monitor);
+      if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
+      if (!restart.isWanted || this.isClosed) return discard?.();
       monitor.mailbox.clear();
       this.dismissed.delete(monitor);
       await monitor.begin(starter, outcome);
@@ -118,7 +134,8 @@ export class Supervisor {
 
   update(id: string, given: Progress): MonitorView {
     const monitor = this.running(id);
-    const progress = asProgress(given);
+    // A model that must fill every field says "no total" with a zero.
+    const progress = asProgress({ ...given, total: given.total || undefined });
     if (!progress) throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
     monitor.progressed(progress);
     return monitor.view();
@@ -157,7 +174,7 @@ export class Supervisor {
   }
 
   /** A Herdr pane is subscribed to before its monitor exists, so that a bad one is refused and leaves no trace. */
-  private async prepare(spec: MonitorSpec, replaced?: Monitor): Promise<{ starter: Starter; outcome?: Outcome }> {
+  private async prepare(spec: MonitorSpec, replaced?: Monitor): Promise<Prepared> {
     const { launcher, session } = this.services;
     const shell = { ...session.shell, env: { ...session.shell.env, ...spec.env } };
     const pane = spec.kind === "herdr" ? await subscribeToPane(spec.target, shell.env) : undefined;
@@ -167,9 +184,14 @@ export class Supervisor {
       pane?.stop();
       throw error;
     }
-    if (pane) return { starter: async (output) => pane.pipeTo(output), outcome: { status: pane.status } };
-    const isListenedTo = spec.kind === "watcher" || spec.pattern !== undefined || spec.onSignal !== undefined;
-    const wiring = spec.terminal ? "terminal" : isListenedTo ? "lines" : "pipes";
+    if (pane) {
+      return {
+        starter: async (output) => pane.pipeTo(output),
+        outcome: { status: pane.status },
+        discard: () => pane.stop(),
+      };
+    }
+    const wiring = wiringOf(spec);
     return { starter: (output) => launcher.start({ command: spec.target, cwd: spec.cwd, shell, wiring, output }) };
   }
 
@@ -187,4 +209,9 @@ export class Supervisor {
     }
     if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);
   }
+}
+
+function wiringOf(spec: MonitorSpec): Launch["wiring"] {
+  if (spec.terminal) return "terminal";
+  return isListenedTo(spec) ? "lines" : "pipes";
 }

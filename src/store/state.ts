@@ -39,7 +39,7 @@ export type Phase =
   | Ending;
 
 export type Ending =
-  | { status: "completed" | "error" | "down"; endedAt: number; exit: Exit }
+  | { status: "completed" | "error" | "down"; endedAt: number; exit: Exit; mayHaveLackedInput?: boolean }
   | { status: "stopped"; endedAt: number; exit: Exit; by: Stopper };
 
 export type Stopper = "agent" | "user" | "timeout" | "expiry";

@@ -5,20 +5,32 @@ import {
   type Digest,
   type Draft,
   digestText,
+  fitAlone,
+  MESSAGE_BYTES,
   outputBytes,
   type RunRules,
+  sectionBytes,
   type WakeSource,
 } from "./digest.ts";
 import { Holds, type RunOutcome } from "./holds.ts";
-import { type Pace, Pacer } from "./pacer.ts";
+import { Notes } from "./notes.ts";
+import { isFreer, type Pace, Pacer } from "./pacer.ts";
+import { Reserve } from "./reserve.ts";
 
 const DIGEST_OUTPUT_BYTES = 16 * 1024;
 const HISTORY_LENGTH = 100;
 const REMINDER = "The last wake met a provider error and is still unanswered: please deal with it now.";
+const WITHDRAWN = "A wake was withdrawn just now, as it no longer applies. There is nothing to do.";
 
 interface Waiting {
   pace: Pace;
   since: number;
+}
+
+interface Queued extends Waiting {
+  source: WakeSource;
+  at: number;
+  waitsFor: "pacing" | "reserve";
 }
 
 interface Part extends Waiting {
@@ -36,6 +48,10 @@ export type Occasion = "idle" | "mid-run";
  * it has to say until a receipt comes, so a message that Pi never recorded is simply composed again.
  */
 export class Inbox {
+  readonly notes: Notes;
+  /** From a wake's receipt until its run ends or the user speaks. */
+  isInWakeRun = false;
+  private readonly sessionReserve = new Reserve();
   private readonly waiting = new Map<WakeSource, Waiting>();
   private readonly accounts = new Map<WakeSource, Cost & { pacer: Pacer }>();
   private readonly holds = new Holds();
@@ -50,7 +66,9 @@ export class Inbox {
   constructor(
     private readonly clock: Pick<Clock, "now" | "awake">,
     private readonly changed: () => void,
-  ) {}
+  ) {
+    this.notes = new Notes(changed);
+  }
 
   /** Its `until` is awake time. */
   get hold(): Hold | undefined {
@@ -61,6 +79,18 @@ export class Inbox {
   get reminder(): RunRules | undefined {
     const open = this.owesReminder ? this.unanswered.filter(({ dropped }) => !dropped) : [];
     return open.length > 0 ? rulesOf(open.map(({ draft }) => draft)) : undefined;
+  }
+
+  /** The message in flight as it must read now, if one of its sources has been stopped since it was composed. */
+  get revision(): Digest | undefined {
+    if (!this.inFlight) return undefined;
+    const { digest, parts } = this.inFlight;
+    const withdrawn = parts.flatMap(({ dropped }, index) => (dropped ? [index] : []));
+    const isReminder = parts.length === 0;
+    if (isReminder ? this.reminder : withdrawn.length === 0) return undefined;
+    const drafts = parts.filter(({ dropped }) => !dropped).map(({ draft }) => draft);
+    if (drafts.length > 0) return { ...digest, ...contentOf(drafts), withdrawn };
+    return { ...digest, text: `${AUTOMATIC} ${WITHDRAWN}`, titles: ["Withdrawn"], fires: [], withdrawn };
   }
 
   get waitingCount(): number {
@@ -126,21 +156,20 @@ export class Inbox {
     const parts = reminder ? [] : this.gather(occasion);
     const drafts = parts.map(({ draft }) => draft);
     if (!reminder && drafts.length === 0) return undefined;
-    const digest = {
-      ...(reminder ?? rulesOf(drafts)),
-      id: `${this.clock.now()}-${++this.serial}`,
-      text: reminder ? `${AUTOMATIC} ${REMINDER}` : digestText(drafts),
-      titles: reminder ? ["Reminder after a provider error"] : drafts.map(({ title }) => title),
-      fires: drafts.flatMap(({ fire }) => fire ?? []),
-    };
+    const id = `${this.clock.now()}-${++this.serial}`;
+    const digest = reminder
+      ? { id, ...reminder, text: `${AUTOMATIC} ${REMINDER}`, titles: ["Reminder after a provider error"] }
+      : { id, ...rulesOf(drafts), ...contentOf(drafts) };
     this.inFlight = { digest, parts };
     return digest;
   }
 
-  /** Pi has recorded the message. */
-  confirm(id: string): void {
+  /** Pi has recorded the message, or a revision of it that lacks the `withdrawn` parts. */
+  confirm(id: string, withdrawn: number[] = []): void {
     if (this.inFlight?.digest.id !== id) return;
-    const { digest, parts } = this.land(this.inFlight);
+    const { digest, parts: composed } = this.land(this.inFlight);
+    const parts = composed.filter((_, index) => !withdrawn.includes(index));
+    const now = this.clock.awake();
     const record = {
       id,
       at: this.clock.now(),
@@ -152,10 +181,14 @@ export class Inbox {
     this.history.splice(HISTORY_LENGTH);
     this.sentInThisRun.push(record);
     this.owesReminder = false;
+    this.isInWakeRun = true;
     this.unanswered.push(...parts);
-    for (const { source, pace, draft, dropped } of parts) {
-      const account = dropped ? this.accounts.get(source) : this.accountOf(source);
-      account?.pacer.woke(pace, this.clock.awake());
+    // One message is one turn, however many of its sources share a reserve.
+    const reserves = parts.flatMap(({ source, pace }) => this.reservesOf(source, pace));
+    for (const reserve of new Set(reserves)) reserve.draw(now);
+    for (const { source, pace, draft } of parts) {
+      const account = this.accounts.get(source);
+      if (pace === "paced") account?.pacer.gap.widen(now);
       if (account) account.wakes++;
       draft.delivered();
     }
@@ -177,6 +210,7 @@ export class Inbox {
 
   runEnded(outcome: RunOutcome, tokens: number): void {
     this.charge(tokens);
+    this.isInWakeRun = false;
     this.holds.runEnded(outcome, this.clock.awake());
     this.owesReminder = outcome === "error" && this.unanswered.length > 0;
     if (this.owesReminder) this.holds.wakeFailed(this.clock.awake());
@@ -185,7 +219,9 @@ export class Inbox {
   }
 
   userSpoke(): void {
-    for (const { pacer } of this.accounts.values()) pacer.refill();
+    for (const { pacer } of this.accounts.values()) pacer.reserve.refill();
+    this.sessionReserve.refill();
+    this.isInWakeRun = false;
     this.holds.userSpoke();
     this.changed();
   }
@@ -216,24 +252,46 @@ export class Inbox {
   }
 
   /** The longest waiting first, so that none starves. */
-  private queue(occasion: Occasion): (Waiting & ReturnType<Pacer["due"]> & { source: WakeSource })[] {
+  private queue(occasion: Occasion): Queued[] {
     return [...this.waiting]
       .filter(([source]) => occasion === "idle" || source.urgent)
-      .map(([source, { pace, since }]) => ({ source, pace, since, ...this.accountOf(source).pacer.due(pace, since) }))
+      .map(([source, waiting]) => this.queued(source, waiting))
       .sort((a, b) => a.since - b.since);
+  }
+
+  private queued(source: WakeSource, { pace, since }: Waiting): Queued {
+    const pacedAt = this.accountOf(source).pacer.dueAt(pace, since);
+    const regainedAt = Math.max(...this.reservesOf(source, pace).map(({ availableAt }) => availableAt));
+    if (regainedAt > Math.max(pacedAt, since)) return { source, pace, since, at: regainedAt, waitsFor: "reserve" };
+    return { source, pace, since, at: pacedAt, waitsFor: "pacing" };
+  }
+
+  /** The reserves that a wake from `source` draws on. */
+  private reservesOf(source: WakeSource, pace: Pace): Reserve[] {
+    const reserves: Reserve[] = [];
+    const own = this.accounts.get(source)?.pacer.reserve;
+    if (own && isFreer("free", pace)) reserves.push(own);
+    if (source.isSelfMade && pace !== "earned") reserves.push(this.sessionReserve);
+    return reserves;
   }
 
   private gather(occasion: Occasion): Part[] {
     const now = this.clock.awake();
     const parts: Part[] = [];
-    let bytes = 0;
+    let outputRoom = DIGEST_OUTPUT_BYTES;
+    let room = MESSAGE_BYTES - AUTOMATIC.length;
     for (const { source, pace, since, at } of this.queue(occasion)) {
       if (at > now || (source.alone && parts.length > 0)) continue;
-      const draft = source.draft();
-      bytes += draft ? outputBytes(draft) : 0;
-      if (bytes > DIGEST_OUTPUT_BYTES && parts.length > 0) break;
+      const whole = source.draft();
+      if (!whole) {
+        this.waiting.delete(source);
+        continue;
+      }
+      const draft = fitAlone(whole);
+      outputRoom -= outputBytes(draft);
+      room -= sectionBytes(draft);
+      if (parts.length > 0 && (outputRoom < 0 || room < 0)) break;
       this.waiting.delete(source);
-      if (!draft) continue;
       parts.push({ source, pace, since, draft });
       if (source.alone) break;
     }
@@ -243,9 +301,9 @@ export class Inbox {
   /** Returns whether the source may now be due earlier than before. */
   private enqueue(source: WakeSource, { pace, since }: Waiting): boolean {
     const before = this.waiting.get(source);
-    const isFreer = !before || (pace !== before.pace && (pace === "free" || before.pace === "paced"));
-    if (!isFreer && since >= before.since) return false;
-    this.waiting.set(source, { pace: isFreer ? pace : before.pace, since: Math.min(since, before?.since ?? since) });
+    const takesOver = !before || isFreer(pace, before.pace);
+    if (!takesOver && since >= before.since) return false;
+    this.waiting.set(source, { pace: takesOver ? pace : before.pace, since: Math.min(since, before?.since ?? since) });
     return true;
   }
 
@@ -270,6 +328,14 @@ export class Inbox {
     this.accounts.set(source, account);
     return account;
   }
+}
+
+function contentOf(drafts: Draft[]): Pick<Digest, "text" | "titles" | "fires"> {
+  return {
+    text: digestText(drafts),
+    titles: drafts.map(({ title }) => title),
+    fires: drafts.flatMap(({ fire }) => fire ?? []),
+  };
 }
 
 function rulesOf(drafts: Draft[]): RunRules {

@@ -1,10 +1,20 @@
-import { MINUTE, SECOND } from "../time/duration.ts";
+import { SECOND } from "../time/duration.ts";
+import { Reserve } from "./reserve.ts";
 
 /**
- * `free`: ends, and schedules that were asked for. `metered`: draws on the reserve.
- * `paced`: draws on the reserve, and slows down while its source keeps producing.
+ * How freely a piece of news may wake the agent, from the freest down.
+ * - `earned`: the end of long work, which draws on no reserve.
+ * - `free`: other ends, and schedules. They draw on the session's reserve if their source was made in a wake's run.
+ * - `metered`: draws on its source's own reserve as well.
+ * - `paced`: is metered, and slows down while its source keeps producing.
  */
-export type Pace = "free" | "metered" | "paced";
+export type Pace = (typeof PACES)[number];
+
+const PACES = ["earned", "free", "metered", "paced"] as const;
+
+export function isFreer(pace: Pace, other: Pace): boolean {
+  return PACES.indexOf(pace) < PACES.indexOf(other);
+}
 
 /** Lines printed together arrive together: a wake waits for a lull, but not for long. */
 const LULL_MS = 12;
@@ -12,8 +22,6 @@ const LONGEST_BURST_MS = 25;
 const FIRST_GAP_MS = SECOND;
 const LONGEST_GAP_MS = 120 * SECOND;
 const QUIET_MS = 30 * SECOND;
-const RESERVE = 30;
-const REGAIN_MS = 5 * MINUTE;
 
 /** A wait that doubles while something keeps producing, and that a quiet spell ends and resets. Times are awake time. */
 export class Gap {
@@ -31,7 +39,8 @@ export class Gap {
   }
 
   widen(now: number): void {
-    [this.beganAt, this.ms] = [now, Math.min(this.ms * 2 || FIRST_GAP_MS, LONGEST_GAP_MS)];
+    this.beganAt = now;
+    this.ms = Math.min(this.ms * 2 || FIRST_GAP_MS, LONGEST_GAP_MS);
   }
 
   reset(): void {
@@ -42,25 +51,12 @@ export class Gap {
 /** How often one source may wake the agent. */
 export class Pacer {
   readonly gap = new Gap();
-  /** When the reserve will be whole again. Each wake moves it later. */
-  private refilledAt = Number.NEGATIVE_INFINITY;
+  readonly reserve = new Reserve();
 
-  /** When a wake that has waited from `since` may go, and what it waits for until then. */
-  due(pace: Pace, since: number): { at: number; waitsFor: "pacing" | "reserve" } {
+  /** When a wake that has waited from `since` may go, if there is enough in reserve. */
+  dueAt(pace: Pace, since: number): number {
+    if (pace !== "paced") return since;
     const burstOver = Math.min(since + LONGEST_BURST_MS, this.gap.lastProducedAt + LULL_MS);
-    const paced = pace === "paced" ? Math.max(burstOver, this.gap.endsAt) : since;
-    const regained = pace === "free" ? since : this.refilledAt - (RESERVE - 1) * REGAIN_MS;
-    return regained > Math.max(paced, since)
-      ? { at: regained, waitsFor: "reserve" }
-      : { at: paced, waitsFor: "pacing" };
-  }
-
-  woke(pace: Pace, now: number): void {
-    if (pace !== "free") this.refilledAt = Math.max(this.refilledAt, now) + REGAIN_MS;
-    if (pace === "paced") this.gap.widen(now);
-  }
-
-  refill(): void {
-    this.refilledAt = Number.NEGATIVE_INFINITY;
+    return Math.max(burstOver, this.gap.endsAt);
   }
 }

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { newWorld } from "../support/fixtures.js";
-import { textOf } from "../support/model.js";
-import { gate } from "../support/world.js";
+import { TYPED, textOf } from "../support/model.js";
+import { eventually } from "../support/signals.js";
+import { CLI, gate, ROOT } from "../support/world.js";
 
 const inBash = (pi) =>
   pi.next(
@@ -140,4 +141,90 @@ test("wakes wait while pi-ask's guard is up", async () => {
   expect([(await world.list()).wakes.pending, world.model.wakes]).toEqual([1, []]);
   await pi.command("/test-emit pi-ask:guard:released");
   await world.model.wake(/Report/);
+});
+
+/** An extension whose hook, for a text with "slow" in it, says so and waits for the file `go`. */
+const slowHook = (event, then = "") => `import { existsSync } from "node:fs";
+  export default (pi) => pi.on("${event}", async (event, ctx) => {
+    if (!JSON.stringify(event.text ?? event.message ?? "slow").includes("slow")) return;
+    ctx.ui.notify("in the hook");
+    while (!existsSync("go")) await new Promise((done) => setTimeout(done, 10));
+    ${then}
+  });`;
+
+test.each([
+  ["before", (hook) => [hook, ROOT]],
+  ["after", (hook) => [ROOT, hook]],
+])("a prompt in a slow input hook %s ours reaches the model once, and then the wake does", async (_, order) => {
+  const world = await newWorld();
+  const hook = world.write("hook.ts", slowHook("input", 'return { action: "transform", text: event.text + "!" };'));
+  const pi = await world.pi({ packages: order(hook) });
+  const typed = pi.command(`${TYPED} slow`);
+  await pi.notification(/in the hook/);
+  await world.verb("run", "--on-done", "Report", "true");
+  await status(pi, /1 wake pending/);
+  world.write("go");
+  expect((await typed).success).toBe(true);
+  await world.model.wake(/Report/);
+  const sent = world.model.requests.at(-1).messages.filter(({ role }) => role === "user");
+  expect(sent.map(textOf).filter((text) => text.startsWith(TYPED))).toEqual([`${TYPED} slow!`]);
+});
+
+test("a prompt that a hook swallows holds no wake, and one sent as a wake begins enters its run", async () => {
+  const world = await newWorld();
+  world.write("go");
+  const pi = await world.pi({ extension: slowHook("input", 'return { action: "handled" };') });
+  await pi.command("slow");
+  const answer = Promise.withResolvers();
+  world.model.plan.push({ after: answer.promise });
+  await world.verb("run", "--on-done", "Report", "true");
+  await world.model.wake(/Report/);
+  expect((await pi.command(`${TYPED} mine`)).success).toBe(true);
+  answer.resolve();
+  await world.model.until(() => textOf(world.model.requests.at(-1).messages.at(-1)) === `${TYPED} mine`);
+});
+
+test.each(["before_agent_start", "turn_end"])(
+  "a wake held up in a slow %s hook loses what was stopped meanwhile",
+  async (event) => {
+    const world = await newWorld();
+    const pi = await world.pi({
+      extension: slowHook(event).replace(
+        'event.text ?? event.message ?? "slow"',
+        "event.entries ?? event.message ?? 0",
+      ),
+    });
+    const loop = ["LoopCreate", { trigger: "ping", prompt: "slow and stale" }];
+    const urgent = [
+      "MonitorCreate",
+      { command: "echo slow and stale; sleep 300", match: "a", urgent: true, description: "job" },
+    ];
+    if (event === "turn_end") {
+      await pi.prompt({ call: urgent }, { call: ["bash", { command: gate("pending") }] });
+      await Promise.race([pi.notification(/in the hook/), status(pi, /1 wake pending/)]);
+      await eventually(async () => (await world.list()).wakes.pending === 1);
+      world.write("pending");
+    } else {
+      await pi.use(...loop);
+      await world.verb("emit", "ping");
+    }
+    await pi.notification(/in the hook/);
+    await world.verb(...(event === "turn_end" ? ["stop", "1"] : ["loop", "delete", "1"]));
+    await pi.request("get_state");
+    world.write("go");
+    await world.model.wake(/withdrawn/);
+    expect(world.model.wakesWith(/stale/)).toEqual([]);
+  },
+);
+
+test("notes start no turn, and come as one message before the next request, also within a run", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  for (const id of ["1", "2"]) await world.verb("wait", await world.verb("run", "--description", `job ${id}`, "true"));
+  expect(world.model.requests).toEqual([]);
+  const wait = `${CLI.join(" ")} wait 3`;
+  await pi.prompt({ call: ["MonitorCreate", { command: "true" }] }, { call: ["bash", { command: wait }] });
+  await pi.settled();
+  expect(world.model.wakes.map(({ text }) => text.match(/#\d.*completed/g).length)).toEqual([2, 1]);
+  expect(world.model.requests).toHaveLength(3);
 });

@@ -186,3 +186,13 @@ test("pi -p outlasts a provider error in a wake", async () => {
     stdout: "handled after all\n",
   });
 });
+
+test("a zero that has no meaning is absent", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await pi.use("LoopCreate", { trigger: "5h", prompt: "x", maxFires: 0, debounceMs: 0 });
+  await pi.use("MonitorCreate", { command: "seq 3; sleep 300", timeout: 0 });
+  await pi.use("MonitorUpdate", { monitorId: 1, current: 2, total: 0 });
+  expect(fenced(await pi.use("MonitorOutput", { monitorId: 1, tail: 0, wait: 0 }))).toEqual(["Progress: 2", "1\n2\n3"]);
+  expect((await world.list()).loops[0].maxFires).toBe(null);
+});

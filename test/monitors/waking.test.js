@@ -199,3 +199,75 @@ test("a line that pauses arrives again once it is whole, but not for the echo of
   await rig.printed(monitor, "over");
   expect(rig.wake(MINUTE)).toBeUndefined();
 });
+
+test("an exit 0 wakes while no line has fitted, and is otherwise a note, unless the agent has read it", async () => {
+  const rig = await Rig.start();
+  await rig.runToEnd("cat; echo bye", { match: "error" });
+  expect(rig.wake()).toMatch(/completed[\s\S]*It had no input.*terminal[\s\S]*\nbye\n/);
+  await rig.runToEnd("echo error", { match: "error" });
+  await rig.runToEnd("true");
+  await rig.read(await rig.runToEnd("true"));
+  expect(rig.inbox.notes.pending.map(({ title }) => title)).toEqual([
+    "Monitor #2 (echo error): completed, exit code 0, after 0s",
+    "Monitor #3 (true): completed, exit code 0, after 0s",
+  ]);
+});
+
+test("only a command that ended soon, and had a terminal for its output alone, is said to have had no input", async () => {
+  const rig = await Rig.start();
+  await rig.runToEnd("exit 1");
+  await rig.runToEnd("exit 1", { match: "x", terminal: true });
+  const slow = await rig.run(gate("go"), { match: "x" });
+  rig.clock.advance(MINUTE);
+  rig.write("go");
+  await slow.ended;
+  expect(rig.wake()).toMatch(/^(?![\s\S]*no input)[\s\S]*#3/);
+});
+
+test("a wake for the user's command names it and its folder", async () => {
+  const rig = await Rig.start();
+  await rig.runToEnd("exit 7", { description: "deploy", isFromUser: true });
+  expect(rig.wake()).toContain(`The user started it, in ${rig.cwd}: exit 7`);
+});
+
+test("an agent that starts a failing command in each wake gets 30 more, but the end of long work at once", async () => {
+  const rig = await Rig.start();
+  const wakeAndStart = async (command) => {
+    const text = rig.wake(0, null);
+    const monitor = text && (await rig.run(command));
+    rig.inbox.runEnded("completed", 0);
+    return monitor;
+  };
+  await rig.runToEnd("exit 1");
+  const long = await wakeAndStart(`${gate("go")}; exit 1`);
+  await rig.runToEnd("exit 1");
+  let wakes = 0;
+  for (let monitor = await wakeAndStart("exit 1"); monitor; monitor = await wakeAndStart("exit 1"), wakes++) {
+    await monitor.ended;
+  }
+  rig.clock.advance(2 * MINUTE);
+  rig.write("go");
+  await long.ended;
+  expect([wakes, rig.wake(0).match(/#\d+/g)]).toEqual([31, ["#2"]]);
+});
+
+test.each([
+  [["restart", "stop"], "stopped", 0],
+  [["stop", "restart"], "running", 1],
+  [["restart", "stop", "restart"], "running", 1],
+])("of %j, all at once, the last wins", async (requests, status, restarts) => {
+  const rig = await Rig.start();
+  const monitor = await rig.run(`trap '${gate("go")}; exit' TERM; echo up; while :; do sleep 0.02; done`, {
+    onDone: "x",
+  });
+  await rig.printed(monitor, "up");
+  const answers = [];
+  for (const request of requests) {
+    answers.push(request === "stop" ? rig.monitors.stop("1", "user") : rig.monitors.restart("1"));
+    await rig.until(() => monitor.phase.step === "stopping");
+  }
+  rig.write("go");
+  await Promise.all(answers);
+  expect([monitor.phase.status, monitor.view().restarts]).toEqual([status, restarts]);
+  expect(/do not wait/.test(rig.wake())).toBe(status === "stopped");
+});

@@ -1,5 +1,7 @@
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/time/duration.ts";
+import { digestText } from "../../src/wakes/digest.ts";
 import { Inbox } from "../../src/wakes/inbox.ts";
 import { FakeClock } from "../support/fake-clock.js";
 
@@ -158,4 +160,62 @@ test("a stopped read-only source does not bind the reminder for another", () => 
     clock.advance(MINUTE);
   }
   expect(inbox.take("idle")).toMatchObject({ titles: ["Reminder after a provider error"], readOnly: undefined });
+});
+
+test("all that was made in a wake's run shares one reserve, which the end of long work does not need", () => {
+  const { inbox, source, times } = setUp();
+  const another = (pace) => () => inbox.post(source("again", { isSelfMade: true }), pace);
+  expect(times(11 * MINUTE, SECOND, another("free")).slice(29)).toEqual([29 * SECOND, 5 * MINUTE, 10 * MINUTE]);
+  expect(times(MINUTE, SECOND, another("earned"))).toHaveLength(60);
+  inbox.userSpoke();
+  expect(times(MINUTE, SECOND, another("free"))).toHaveLength(30);
+});
+
+test("a message is 24 KB at most, however many sources are due and however long their prompts", () => {
+  const length = fc.constantFrom(0, 150, 3000, 19_000, 23_000);
+  const drafts = fc.array(fc.tuple(length, fc.constantFrom(0, 30, 4000)), {
+    minLength: 1,
+    maxLength: 600,
+    size: "max",
+  });
+  fc.assert(
+    fc.property(drafts, (sizes) => {
+      const { inbox } = setUp();
+      let delivered = 0;
+      for (const [prompt, output] of sizes) {
+        const paragraphs = ["p".repeat(prompt), { output: "é\n".repeat(output / 3) }];
+        inbox.post({ draft: () => ({ title: "failed", paragraphs, delivered: () => delivered++ }) }, "free");
+      }
+      for (let digest = inbox.take("idle"); digest; digest = inbox.take("idle")) {
+        expect(Buffer.byteLength(digest.text)).toBeLessThanOrEqual(24_000);
+        inbox.confirm(digest.id);
+      }
+      expect(delivered).toBe(sizes.length);
+    }),
+    { numRuns: 10 },
+  );
+});
+
+test("a message in flight is revised when one of its sources is stopped, and that part does not count as delivered", () => {
+  const { inbox, source } = setUp();
+  const [kept, stopped] = [source("kept"), source("stopped")];
+  for (const each of [kept, stopped]) inbox.post(each, "free");
+  const { id } = inbox.take("idle");
+  expect(inbox.revision).toBeUndefined();
+  inbox.drop(stopped);
+  expect(inbox.revision).toMatchObject({ id, titles: ["kept"], text: expect.not.stringContaining("stopped") });
+  inbox.confirm(id, inbox.revision.withdrawn);
+  expect([kept, stopped].map((each) => inbox.costOf(each).wakes)).toEqual([1, 0]);
+});
+
+test("notes replace those on the same subject, fit in one message, and count what gave way", () => {
+  const { notes } = setUp().inbox;
+  for (const title of ["old", "new"]) notes.post("same", { title, paragraphs: [] });
+  expect(notes.pending.map(({ title }) => title)).toEqual(["new"]);
+  for (let n = 0; n < 999; n++) notes.post(String(n), { title: `note ${n}`, paragraphs: ["x".repeat(100)] });
+  const [count, ...rest] = notes.pending;
+  expect(Buffer.byteLength(digestText(notes.pending))).toBeLessThanOrEqual(24_000);
+  expect([count.title, rest.at(-1).title]).toEqual([expect.stringContaining(`: ${1000 - rest.length}.`), "note 998"]);
+  notes.delivered(notes.pending.map(({ id }) => id));
+  expect(notes.pending).toEqual([]);
 });

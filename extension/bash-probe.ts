@@ -1,0 +1,86 @@
+import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+
+/** Ahead of a command, this keeps any shell from running it, and is no success. */
+const HARMLESS_START = "exit 1\n";
+const FILLERS: Record<string, unknown> = { number: 1, integer: 1, boolean: false, array: [], object: {} };
+const ONLY_A_QUESTION = "Not run: pi-monitors only asked whether it may run this.";
+
+/** Whose bash tool the model has. */
+export type BashTool = "builtin" | "replaced" | "off";
+
+interface Question {
+  /** The tool may ignore both of our brakes, so the command itself must be made harmless. */
+  mustDisarm: boolean;
+  /** The command as the guards let it pass, once they have. */
+  passed?: unknown;
+}
+
+interface Schema {
+  properties?: Record<string, { type?: string; enum?: unknown[] }>;
+  required?: string[];
+}
+
+/** Puts a command to the extensions that guard the bash tool, as a bash call that runs nothing. */
+export class BashProbe {
+  /** By the id of the tool call that asks. */
+  private readonly questions = new Map<string, Question>();
+
+  constructor(private readonly pi: ExtensionAPI) {
+    // Done here and not beforehand, so that the guards which come before us see the exact text.
+    pi.on("tool_call", ({ parentToolCallId, input }) => {
+      if (!this.questions.get(parentToolCallId ?? "")?.mustDisarm) return;
+      const call = input as { command: string };
+      call.command = HARMLESS_START + call.command;
+    });
+    // A call that was blocked has no result event.
+    pi.on("tool_result", ({ parentToolCallId, input }) => {
+      const question = this.questions.get(parentToolCallId ?? "");
+      if (!question) return undefined;
+      question.passed = input.command;
+      return { isError: true, content: [{ type: "text", text: ONLY_A_QUESTION }] };
+    });
+  }
+
+  /** Whether the calls nested in this one are our questions. */
+  isAsking(toolCallId: string | undefined): boolean {
+    return this.questions.has(toolCallId ?? "");
+  }
+
+  bashTool(ctx: ExtensionToolContext): BashTool {
+    if (!ctx.tools.some(({ name }) => name === "bash")) return "off";
+    const source = this.pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source;
+    return source === "builtin" ? "builtin" : "replaced";
+  }
+
+  /**
+   * Throws if a guard blocks the command, and otherwise resolves with whether the guards left its text as it was.
+   * Two brakes each keep Pi's own tool from running it: the tool rejects a negative timeout, and its first update,
+   * which aborts the call, comes before it starts a shell.
+   */
+  async ask(command: string, toolCallId: string, ctx: ExtensionToolContext): Promise<boolean> {
+    const question: Question = { mustDisarm: this.bashTool(ctx) !== "builtin" };
+    const args = question.mustDisarm ? { ...requiredArguments(ctx), command } : { command, timeout: -1 };
+    const brake = new AbortController();
+    const signal = AbortSignal.any(ctx.signal ? [ctx.signal, brake.signal] : [brake.signal]);
+    this.questions.set(toolCallId, question);
+    try {
+      const { result } = await ctx.executeTool("bash", args, { signal, onUpdate: () => brake.abort() });
+      if (question.passed !== undefined) return question.passed === command;
+      const reason = result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ");
+      throw new Error(`A guard on Pi's bash tool blocks this, so nothing was run: ${reason}`);
+    } finally {
+      this.questions.delete(toolCallId);
+    }
+  }
+}
+
+/** Another extension's bash may demand more than a command, and Pi asks no guard about a call that lacks it. */
+function requiredArguments({ tools }: ExtensionToolContext): Record<string, unknown> {
+  const schema = tools.find(({ name }) => name === "bash")?.parameters as Schema;
+  const filled = (schema.required ?? []).map((name) => {
+    const { type = "string", enum: choices } = schema.properties?.[name] ?? {};
+    // Whichever text the tool takes for its command, it runs nothing.
+    return [name, choices?.[0] ?? FILLERS[type] ?? HARMLESS_START];
+  });
+  return Object.fromEntries(filled);
+}

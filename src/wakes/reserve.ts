@@ -1,0 +1,23 @@
+import { MINUTE } from "../time/duration.ts";
+
+const WAKES = 30;
+const REGAIN_MS = 5 * MINUTE;
+
+/** A stock of wakes, which bounds what an unattended session can spend. Times are awake time. */
+export class Reserve {
+  /** When it will be whole again. Each wake moves this later. */
+  private wholeAt = Number.NEGATIVE_INFINITY;
+
+  /** The time from which it holds at least one wake. */
+  get availableAt(): number {
+    return this.wholeAt - (WAKES - 1) * REGAIN_MS;
+  }
+
+  draw(now: number): void {
+    this.wholeAt = Math.max(this.wholeAt, now) + REGAIN_MS;
+  }
+
+  refill(): void {
+    this.wholeAt = Number.NEGATIVE_INFINITY;
+  }
+}
