@@ -13,7 +13,7 @@ test("output is the last 200 lines, each cut, within Pi's limit, and says what i
   expect(text).toMatch(/left out: 3.1 kB of earlier output/);
   const wide = await rig.read(await rig.runToEnd("seq -f '%0900.0f' 500"), { tail: 1e6 });
   expect([Buffer.byteLength(wide) < 50 * 1024, /lines over the size limit/.test(wide)]).toEqual([true, true]);
-  await expect(rig.read(monitor, { tail: 0 })).rejects.toThrow(/tail 0/);
+  await expect(rig.read(monitor, { tail: -1 })).rejects.toThrow(/tail -1/);
 });
 
 test("match searches the whole log, and numbers the lines", async () => {
