@@ -4,6 +4,7 @@ import { connect, createServer, type Socket, type SocketConstructorOpts } from "
 import { join } from "node:path";
 import { ReadStream } from "node:tty";
 import { hasCode } from "../errors.ts";
+import { OUT_OF_DESCRIPTORS } from "./descriptors.ts";
 
 /** Takes bytes that are valid only during the call. */
 export type Consumer = (chunk: Buffer) => void;
@@ -35,11 +36,17 @@ let pairs = 0;
 export async function openPipe(folder: string, consume: Consumer): Promise<Channel> {
   const path = join(folder, `p${(pairs++).toString(36)}`);
   const server = createServer({ pauseOnConnect: true });
+  let reader: Socket | undefined;
   try {
     await once(server.listen(path), "listening");
-    const reader = connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
-    const [[childEnd]] = await Promise.all([once(server, "connection"), once(reader, "connect")]);
+    reader = connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
+    // With no descriptor to accept it with, libuv drops a connection and tells the server nothing.
+    const dropped = once(reader, "end").then(() => Promise.reject(new Error(OUT_OF_DESCRIPTORS)));
+    const [childEnd] = await Promise.race([once(server, "connection"), dropped]);
     return { reader, childEnd, handedOver: () => childEnd.destroy() };
+  } catch (error) {
+    reader?.destroy();
+    throw error;
   } finally {
     server.close();
   }

@@ -1,24 +1,18 @@
-import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
-import { devNull } from "node:os";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { debug } from "../debug.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import { restoreFolder } from "../sessions/folder.ts";
 import type { Exit } from "../store/state.ts";
 import { type Channel, type Consumer, openMasters, openPipe, openTerminal } from "./channels.ts";
+import { isOutOfDescriptors, OUT_OF_DESCRIPTORS, requireDescriptors, withMasked } from "./descriptors.ts";
 import { markGroup } from "./groups.ts";
+import { invocationOf, type Shell, type Wiring } from "./invocation.ts";
 import { Keyboard } from "./keyboard.ts";
-import { send, terminate } from "./terminate.ts";
+import { send, type Termination, terminate } from "./terminate.ts";
 
-/** How Pi's bash tool would run a command. */
-export interface Shell {
-  path: string;
-  args: string[];
-  prefix?: string;
-  env: Record<string, string | undefined>;
-}
+export type { Shell };
 
 export type Stream = "stdout" | "stderr";
 
@@ -26,8 +20,7 @@ export interface Launch {
   command: string;
   cwd: string;
   shell: Shell;
-  /** `lines` puts stdout on a pseudo-terminal, so that programs do not buffer it. `terminal` puts everything on one. */
-  wiring: "pipes" | "lines" | "terminal";
+  wiring: Wiring;
   output(stream: Stream, chunk: Buffer): void;
 }
 
@@ -40,22 +33,50 @@ export interface Run {
   stop(): void;
 }
 
-const PAGERS = ["PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER", "AWS_PAGER", "PSQL_PAGER", "BAT_PAGER"];
-const NO_PAGERS = Object.fromEntries(PAGERS.map((name) => [name, "cat"]));
 /** Given a height, a tool such as Vite clears its screen with that many blank lines. */
 const UNKNOWN_HEIGHT = 0;
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
 const STRAGGLER_DELAY_MS = 200;
+/** How long after a stop has finished the shell's exit may still be reported. */
+const EXIT_REPORT_MS = 1000;
+/** What a running command holds: one for each of its two streams. */
+const DESCRIPTORS_PER_COMMAND = 2;
+const DESCRIPTORS_PER_LOG = 1;
 
 /** Starts commands, and knows which are not yet wholly gone. */
 export class Launcher {
   private readonly unfinished = new Set<Promise<unknown>>();
+  /** Launches go one at a time, since each needs several more descriptors until its child has them. */
+  private lastLaunch: Promise<unknown> = Promise.resolve();
+  private queuedLaunches = 0;
 
   constructor(private readonly folder: string) {}
 
+  /** Throws if there are too few descriptors for one more command and its log. */
+  checkRoom(): void {
+    requireDescriptors((this.queuedLaunches + 1) * DESCRIPTORS_PER_COMMAND + DESCRIPTORS_PER_LOG);
+  }
+
   /** Never rejects: a command that cannot start is a run that has ended with a `failure`. */
   async start(launch: Launch): Promise<Run> {
+    try {
+      requireDescriptors((this.queuedLaunches + 1) * DESCRIPTORS_PER_COMMAND);
+    } catch (error) {
+      return failedRun(`it could not start. ${messageOf(error)}`);
+    }
+    this.queuedLaunches++;
+    const run = this.lastLaunch.then(() => this.launch(launch)).finally(() => this.queuedLaunches--);
+    this.lastLaunch = run;
+    return run;
+  }
+
+  /** Resolves once nothing that has been stopped or has ended is left. */
+  async idle(): Promise<void> {
+    while (this.unfinished.size > 0) await Promise.all(this.unfinished);
+  }
+
+  private async launch(launch: Launch): Promise<Run> {
     let chunks = 0;
     let isOver = false;
     const consumer =
@@ -72,33 +93,38 @@ export class Launcher {
       const { pid } = child;
       const unmark = markGroup(this.folder, pid);
       const closed = Promise.all(channels.map(({ reader }) => new Promise((done) => reader.once("close", done))));
-      let stopping: Promise<number> | undefined;
-      const ended = once(child, "exit").then(async ([code, signal]): Promise<Exit> => {
+      let stopping: Promise<Termination> | undefined;
+      const exited = Promise.withResolvers<Pick<Exit, "code" | "signal">>();
+      child.once("exit", (code, signal) => exited.resolve({ code: code ?? undefined, signal: signal ?? undefined }));
+      const ended = exited.promise.then(async (exit): Promise<Exit> => {
         // A filter such as `exec > >(tee log)` outlives the shell for a moment, and still has output to pass on.
         const isClean = !stopping && (await drained(closed, () => chunks)) && !send(-pid, 0);
-        // A straggler in a group of its own, with its output elsewhere, shows only in `ps`: too slow for a wake to wait.
+        // A straggler in a group of its own, with its output elsewhere, shows only in the process table: too slow for a wake.
         const sweep = stopping ?? (isClean ? sleep(STRAGGLER_DELAY_MS) : nextTurn()).then(() => terminate(pid));
         this.track(sweep.then(unmark));
-        const leftovers = isClean ? 0 : await sweep;
+        const swept = isClean ? undefined : await sweep;
         if (!isClean) await drained(closed, () => chunks);
         isOver = true;
-        return { code: code ?? undefined, signal: signal ?? undefined, leftovers: stopping ? 0 : leftovers };
+        return {
+          ...exit,
+          leftovers: swept && !stopping ? Math.max(swept.found - swept.survivors, 0) : 0,
+          ...(swept?.neededSigkill && { neededSigkill: true }),
+          ...(swept?.survivors && { survivors: swept.survivors }),
+        };
       });
       this.track(ended);
       const stop = (): void => {
-        if (child.exitCode === null && child.signalCode === null) stopping ??= terminate(pid);
+        if (stopping || child.exitCode !== null || child.signalCode !== null) return;
+        stopping = terminate(pid);
+        // A shell that outlasts SIGKILL never exits, and the stop must end all the same.
+        void stopping.then(() => setTimeout(() => exited.resolve({}), EXIT_REPORT_MS).unref());
       };
       return { pid, keyboard, ended, stop };
     } catch (error) {
       for (const { reader } of channels) reader.destroy();
-      const failure = `it could not start in ${launch.cwd}: ${messageOf(error)}`;
-      return { ended: Promise.resolve({ failure }), stop() {} };
+      const cause = isOutOfDescriptors(error) ? OUT_OF_DESCRIPTORS : messageOf(error);
+      return failedRun(`it could not start in ${launch.cwd}: ${cause}`);
     }
-  }
-
-  /** Resolves once nothing that has been stopped or has ended is left. */
-  async idle(): Promise<void> {
-    while (this.unfinished.size > 0) await Promise.all(this.unfinished);
   }
 
   private track(work: Promise<unknown>): void {
@@ -124,24 +150,10 @@ export class Launcher {
           : openTerminal(200, wiring === "terminal" ? 50 : UNKNOWN_HEIGHT, consumer("stdout"));
       if (terminal) channels.unshift(terminal);
       for (const { reader } of channels) reader.on("error", (error) => hasCode(error, "EIO") || debug("read", error));
-      const prelude = {
-        pipes: "",
-        lines: "stty -opost <&1 2>/dev/null; ",
-        // A session leader that opens a terminal makes it its own, which /dev/tty and Ctrl+C need.
-        terminal: `exec <>${terminal?.path} >&0 2>&0; `,
-      }[wiring];
-      const env = {
-        PYTHONUNBUFFERED: "1",
-        ...(wiring === "terminal" && { TERM: "xterm-256color" }),
-        ...shell.env,
-        ...(wiring === "lines" && NO_PAGERS),
-        // Not an argument, where a `pgrep -f` in the command would find it.
-        PI_MONITORS_COMMAND: shell.prefix ? `${shell.prefix}\n${command}` : command,
-      };
-      const script = `${prelude}eval "unset PI_MONITORS_COMMAND; $PI_MONITORS_COMMAND"`;
+      const { program, args, env } = invocationOf(shell, command, wiring, terminal?.path);
       const [stdout, stderr = stdout] = channels.map(({ childEnd }) => childEnd);
       const child = withMasked(terminal ? [...openMasters, terminal.childEnd as number] : [...openMasters], (rest) =>
-        spawn(shell.path, [...shell.args, script], {
+        spawn(program, args, {
           cwd,
           env,
           detached: true,
@@ -155,15 +167,8 @@ export class Launcher {
   }
 }
 
-/** Gives `use` the stdio slots from 3 up, in which the null device covers each of `descriptors`. */
-function withMasked<T>(descriptors: number[], use: (slots: Exclude<StdioOptions, string>) => T): T {
-  const nothing = openSync(devNull, "r");
-  const length = Math.max(2, ...descriptors) - 2;
-  try {
-    return use(Array.from({ length }, (_, index) => (descriptors.includes(index + 3) ? nothing : "ignore")));
-  } finally {
-    closeSync(nothing);
-  }
+function failedRun(failure: string): Run {
+  return { ended: Promise.resolve({ failure }), stop() {} };
 }
 
 /** Waits for the channels to close, which is true, or to run dry while something else holds them open. */

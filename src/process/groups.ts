@@ -1,37 +1,68 @@
 // The commands that are running, kept on disk for whoever has to clean up after a killed engine.
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { uptime } from "node:os";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { debug } from "../debug.ts";
-import { processTable } from "./table.ts";
+import { readStat } from "./procfs.ts";
+import type { ProcessRow } from "./row.ts";
+import { membersOf, processTable } from "./table.ts";
 import { terminate } from "./terminate.ts";
 
-const MARK = /^group-(\d+)-(\d+)$/;
-const AGE_TOLERANCE_SECONDS = 10;
+/** The second form is that of an engine from an earlier release, which noted no exact start. */
+const MARK = /^group-(?<leader>\d+)-(?:in-(?<namespace>\d+)-at-(?<start>\d+)|\d+)$/;
+const IS_LINUX = process.platform === "linux";
+/** Without /proc, a mark holds the time just after the fork, and `lstart` can be the second before. */
+const START_TOLERANCE = IS_LINUX ? 0 : 2;
+/** A running engine touches its folder's files four times in this long. */
+const TOUCH_TOLERANCE_MS = 60_000;
 
-/** Notes a new group in the name of an empty file, which needs no disk block. Returns how to take the note back. */
+/**
+ * Notes a new group in the name of an empty file, which needs no disk block. Returns how to take the note back.
+ * Call it in the same turn as the spawn, while the number cannot yet be another process's.
+ */
 export function markGroup(folder: string, leader: number): () => void {
-  const path = join(folder, `group-${leader}-${Math.round(uptime())}`);
   try {
+    const start = IS_LINUX ? readStat(leader)?.start : Math.floor(Date.now() / 1000);
+    if (start === undefined) throw new Error(`/proc has no process ${leader}.`);
+    const path = join(folder, `group-${leader}-in-${pidNamespace()}-at-${start}`);
     writeFileSync(path, "", { mode: 0o600 });
+    return () => rmSync(path, { force: true });
   } catch (error) {
     debug("a command runs unmarked", error);
+    return () => {};
   }
-  return () => rmSync(path, { force: true });
 }
 
-/** Ends the groups that were marked in `folder` since this machine started. */
+/** Ends the groups that were marked in `folder` since this machine started, and nothing that only has their number. */
 export async function reapGroups(folder: string): Promise<void> {
-  const marks = existsSync(folder) ? readdirSync(folder).filter((name) => MARK.test(name)) : [];
-  if (marks.length === 0) return;
-  const table = await processTable().catch((error) => debug("ps failed, so ages go unchecked", error));
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => MARK.test(name)) : [];
+  if (names.length === 0) return;
+  const table = await processTable().catch((error) => debug("processes could not be listed, so none is reaped", error));
+  if (!table) return;
   await Promise.all(
-    marks.map(async (mark) => {
-      const [leader = 0, startedAt = 0] = mark.split("-").slice(1).map(Number);
-      const age = table?.find(({ pid }) => pid === leader)?.ageSeconds;
-      const isReused = age !== undefined && age < uptime() - startedAt - AGE_TOLERANCE_SECONDS;
-      if (leader > 1 && !isReused) await terminate(leader);
-      rmSync(join(folder, mark), { force: true });
+    names.map(async (name) => {
+      const { leader, namespace, start } = MARK.exec(name)?.groups ?? {};
+      if (namespace !== undefined && Number(namespace) !== pidNamespace()) return;
+      const path = join(folder, name);
+      const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+      if (touchedAt === undefined) return;
+      const mark = { leader: Number(leader), start: start === undefined ? undefined : Number(start), touchedAt };
+      if (mark.leader > 1 && isStillMarkedGroup(mark, table)) await terminate(mark.leader);
+      rmSync(path, { force: true });
     }),
   );
+}
+
+function isStillMarkedGroup(mark: { leader: number; start?: number; touchedAt: number }, table: ProcessRow[]): boolean {
+  const holder = table.find(({ pid }) => pid === mark.leader);
+  if (holder && mark.start !== undefined) {
+    return holder.start <= mark.start && holder.start >= mark.start - START_TOLERANCE;
+  }
+  // A number is not reused while its group has a member. So one that dates from the engine's lifetime proves it ours.
+  const leastAgeMs = Date.now() - mark.touchedAt - TOUCH_TOLERANCE_MS;
+  return membersOf(table, mark.leader).some(({ ageSeconds }) => ageSeconds * 1000 >= leastAgeMs);
+}
+
+/** A process number means something only in the namespace that gave it out. A kernel may have no namespaces. */
+function pidNamespace(): number {
+  return statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0;
 }

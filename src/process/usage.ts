@@ -1,29 +1,29 @@
-import pidusage from "pidusage";
-import { hasCode } from "../errors.ts";
 import type { Usage } from "../store/state.ts";
+import { identityOf } from "./row.ts";
 import { membersOf, processTable } from "./table.ts";
 
-/** The library holds a descriptor for each process until this long after its last sample. */
-const FORGET_AFTER_MS = 3000;
+/** What each sample was made from: its time, and the CPU seconds that each process had used by then. */
+const readings = new WeakMap<Usage, { at: number; cpuSeconds: Map<string, number> }>();
 
 /** The memory of each of these commands' process trees, and its CPU since the `last` sample, if it was in that. */
 export async function sampleUsage(leaders: number[], last: Map<number, Usage>): Promise<Map<number, Usage>> {
   const table = leaders.length > 0 ? await processTable() : [];
-  const trees = leaders.map((leader) => ({ leader, members: membersOf(table, leader) }));
-  const pids = trees.flatMap(({ members }) => members);
-  if (pids.length === 0) return new Map();
-  try {
-    const samples = await pidusage(pids, { maxage: FORGET_AFTER_MS });
-    const total = (members: number[], measure: "cpu" | "memory"): number =>
-      members.reduce((sum, pid) => sum + (samples[pid]?.[measure] ?? 0), 0);
-    return new Map(
-      trees.map(({ leader, members }) => [
-        leader,
-        { cpuPercent: last.has(leader) ? total(members, "cpu") : undefined, memoryBytes: total(members, "memory") },
-      ]),
-    );
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ESRCH")) return new Map();
-    throw error;
+  const at = performance.now() / 1000;
+  const samples = new Map<number, Usage>();
+  for (const leader of leaders) {
+    const members = membersOf(table, leader);
+    if (members.length === 0) continue;
+    const lastUsage = last.get(leader);
+    const before = lastUsage && readings.get(lastUsage);
+    let memoryBytes = 0;
+    let spentSeconds = 0;
+    for (const row of members) {
+      memoryBytes += row.memoryBytes;
+      spentSeconds += row.cpuSeconds - (before?.cpuSeconds.get(identityOf(row)) ?? 0);
+    }
+    const usage = { cpuPercent: before && (100 * spentSeconds) / (at - before.at), memoryBytes };
+    readings.set(usage, { at, cpuSeconds: new Map(members.map((row) => [identityOf(row), row.cpuSeconds])) });
+    samples.set(leader, usage);
   }
+  return samples;
 }

@@ -33,8 +33,12 @@ export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | 
 }
 
 export function describeEnding(ending: Ending): string {
-  if (ending.status === "stopped") return `stopped ${STOPPERS[ending.by]}`;
-  return `${ending.status}, ${describeExit(ending.exit)}`;
+  const { neededSigkill, survivors } = ending.exit;
+  const isStopped = ending.status === "stopped";
+  const words = isStopped ? `stopped ${STOPPERS[ending.by]}` : `${ending.status}, ${describeExit(ending.exit)}`;
+  if (survivors) return `${words} (${plural(survivors, "process")} could not be ended, even with SIGKILL)`;
+  if (!neededSigkill) return words;
+  return `${words} (SIGKILL was needed${isStopped ? "" : " for what it left running"})`;
 }
 
 export function describeExit({ code, signal, failure }: Exit): string {

@@ -51,6 +51,10 @@ export interface Exit {
   failure?: string;
   /** How many background processes it left, which were then stopped. */
   leftovers?: number;
+  /** Whether any of its processes outlasted SIGTERM. */
+  neededSigkill?: boolean;
+  /** How many of its processes outlasted even SIGKILL. */
+  survivors?: number;
 }
 
 export interface Progress {
