@@ -10,7 +10,7 @@ import type { Install } from "../paths.ts";
 import { connectTo, findSession, type Wish } from "../sessions/find.ts";
 import { printList, printSessions } from "./list.ts";
 import { printLogs } from "./logs.ts";
-import { emit, run, trust, wait } from "./verbs.ts";
+import { emit, run, stop, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;
 const FOOTER = `
@@ -85,7 +85,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--description <name>", "its name in the dashboard")
     .option("--terminal", "give it a terminal, for input")
     .action((words, options) => change((client) => run(client, words, options)));
-  monitorVerb("stop", "stop a monitor").action((id) => change(({ call }) => call.stopMonitor(id, "user")));
+  monitorVerb("stop", "stop a monitor").action((id) => change((client) => stop(client, id)));
   monitorVerb("restart", "run a monitor again").action((id) => change(({ call }) => call.restartMonitor(id)));
   monitorVerb("input", "type a line into a terminal monitor")
     .argument("<text...>")

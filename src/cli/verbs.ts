@@ -3,6 +3,7 @@ import type { Client } from "../engine/client.ts";
 import { MAX_TEXT_BYTES } from "../limits.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
 import { settingsPath } from "../paths.ts";
+import { quoteForShell } from "../process/quoting.ts";
 import { describeEnding, plural } from "../store/describe.ts";
 
 /** The command gets this shell's folder and environment, as it would if it were typed here. */
@@ -19,6 +20,12 @@ export async function run(client: Client, words: string[], options: MonitorReque
   });
   console.log(monitor.id);
   if (twinId) console.error(`pi-monitors: Monitor ${twinId} is identical and still running.`);
+}
+
+export async function stop(client: Client, id: string): Promise<void> {
+  const phase = (await client.call.stopMonitor(id, "user"))?.phase;
+  if (phase?.status === "stopped" && phase.exit.neededSigkill)
+    console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
 }
 
 export async function wait(client: Client, id: string): Promise<void> {
@@ -55,9 +62,4 @@ async function readPayload(): Promise<string> {
       throw new Error("The payload is over the limit of 64 KB. Put it in a file, and send the file's path.");
   }
   return new TextDecoder().decode(bytes);
-}
-
-/** Not `=`, which would make a first word an assignment. */
-function quoteForShell(word: string): string {
-  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -8,6 +8,6 @@ export interface Services {
   clock: Clock;
   bus: Bus;
   inbox: Inbox;
-  launcher: Pick<Launcher, "start">;
+  launcher: Pick<Launcher, "start" | "checkRoom">;
   session: { id: string; cwd: string; shell: Shell };
 }

@@ -66,6 +66,8 @@ export class Supervisor {
   async start(request: MonitorRequest, signal?: AbortSignal): Promise<Started> {
     const spec = this.check(request);
     const { starter, outcome } = await this.prepare(spec);
+    // Other starts may have taken the last descriptors meanwhile. From here to the launch nothing waits.
+    if (spec.kind !== "herdr") this.services.launcher.checkRoom();
     const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
     const monitor = new Monitor(String(++this.lastId), spec, this.logs, this.services);
     this.monitors.set(monitor.id, monitor);
@@ -169,6 +171,7 @@ export class Supervisor {
 
   private checkRoom(replaced?: Monitor): void {
     if (this.isClosed) throw new Error("The session is closing, so nothing was started.");
+    this.services.launcher.checkRoom();
     if (this.all.filter((each) => each.isRunning && each !== replaced).length < MAX_RUNNING_MONITORS) return;
     throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
   }
