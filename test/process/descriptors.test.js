@@ -8,7 +8,8 @@ import { runToEnd } from "../support/processes.js";
 import { ROOT } from "../support/world.js";
 
 const REFUSAL = /Too few file descriptors.*Stop a monitor.*ulimit -n/;
-const LIMITS = (process.env.FILE_LIMITS ?? "80").split(" ");
+/** Each must leave room for two monitors, which takes about 50. */
+const LIMITS = (process.env.FILE_LIMITS ?? "128").split(" ");
 const KINDS = [{}, { match: "^never$" }, { terminal: true }];
 
 /** Node raises its soft limit to the hard one, and a bare `ulimit -n` sets both. */
@@ -42,6 +43,7 @@ test.each(LIMITS.flatMap((limit) => KINDS.map((options) => [limit, options])))(
     expect(readdirSync(join(world.home, ".pi"), { recursive: true }).join()).toMatch(/loops.*\.json/);
     for (const id of ["1", "2"]) await client.call.stopMonitor(id, "agent");
     expect((await pi.call("MonitorCreate", request)).details).toEqual({ monitorId: String(count + 1) });
+    expect((await world.list()).monitors.at(-1).status).toBe("running");
     client.close();
   },
 );
