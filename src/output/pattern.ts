@@ -1,6 +1,8 @@
 import { type Context, createContext, Script } from "node:vm";
 import { RE2JS } from "re2js";
 import { hasCode, messageOf, quote } from "../errors.ts";
+import { literally } from "./dialects/tokens.ts";
+import { translate, UnclearPattern } from "./dialects/translate.ts";
 import { lineEnd } from "./lines.ts";
 
 type Test = (line: string) => boolean;
@@ -8,8 +10,6 @@ type Test = (line: string) => boolean;
 /** How long the native engine may take over one block, if a linear engine can take over and if none can. */
 const PATIENCE_MS = 25;
 const LAST_PATIENCE_MS = 200;
-/** JavaScript would read these as something else without complaint. */
-const FOREIGN_SYNTAX = /\[:\^?[a-z]+:\]|(?<!\\)\\[AzQ]/;
 const UNICODE_SYNTAX = /\\[pPu]\{|[\u{10000}-\u{10ffff}]/u;
 /** What can look past the end of a line, and so would fit a block otherwise than its lines. */
 const CROSSES_LINES = /\(\?<?!|\[\^|\\[DWsnxuc0pP]|\(\?[a-z-]+:/;
@@ -25,16 +25,12 @@ export class Pattern {
   constructor(
     readonly source: string,
     private readonly ignoreCase = false,
+    /** What is run: `source` in JavaScript's dialect. */
+    readonly expression = translate(source),
   ) {
-    const slashed = /^\/(.+)\/[gm]*i[gm]*$/.exec(source)?.[1];
-    if (slashed)
-      throw new Error(
-        `match ${quote(source)} takes no slashes or flags. Write "(?i)${slashed}", or "[/]" for a first slash that is meant.`,
-      );
-    const body = source.replace(/^\(\?i\)/, "");
-    const flags = (ignoreCase || body !== source ? "i" : "") + (UNICODE_SYNTAX.test(body) ? "u" : "");
+    const body = expression.replace(/^\(\?i\)/, "");
+    const flags = (ignoreCase || body !== expression ? "i" : "") + (UNICODE_SYNTAX.test(body) ? "u" : "");
     this.needsWatchdog = CAN_BACKTRACK.test(body);
-    if (FOREIGN_SYNTAX.test(body) && this.useLinear()) return;
     try {
       const block = CROSSES_LINES.test(body) ? undefined : new RegExp(body, `${flags}m`);
       this.native = { line: new RegExp(body, flags), block };
@@ -83,7 +79,7 @@ export class Pattern {
   /** Returns false for a pattern that the linear engine cannot express. */
   private useLinear(): boolean {
     try {
-      this.linear = RE2JS.compile(RE2JS.translateRegExp(this.source), this.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+      this.linear = RE2JS.compile(RE2JS.translateRegExp(this.expression), this.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
     } catch {
       return false;
     }
@@ -95,13 +91,23 @@ export class Pattern {
 /** What a person means by a search: the text itself or, if it is one, the expression; any case unless it has capitals. */
 export function searchPattern(query: string): Pattern {
   const ignoreCase = !/\p{Lu}/u.test(query.replace(/\\./g, ""));
-  const literal = query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const literal = literally(query);
+  if (literal === query) return new Pattern(query, ignoreCase, literal);
   try {
-    new Pattern(query);
+    return new Pattern(query, ignoreCase, [...expressionsOf(query), literal].join("|"));
   } catch {
-    return new Pattern(literal, ignoreCase);
+    return new Pattern(query, ignoreCase, literal);
   }
-  return new Pattern(literal === query ? query : `${query}|${literal}`, ignoreCase);
+}
+
+/** A search is never refused: one with two readings finds both. Throws if `query` is no expression. */
+function expressionsOf(query: string): string[] {
+  try {
+    return [new Pattern(query).expression];
+  } catch (error) {
+    if (error instanceof UnclearPattern) return error.spellings.map((spelling) => new Pattern(spelling).expression);
+    throw error;
+  }
 }
 
 function startsOfLines(text: string, fits: Test): number[] {
