@@ -23,10 +23,10 @@ export function registerLoopCommand(session: Session): void {
   session.pi.registerCommand("loop", {
     description: "Prompt the agent on a schedule, on an event, or until a goal is met",
     getArgumentCompletions: (typed) => complete(session, typed),
-    async handler(text) {
+    async handler(text, ctx) {
       try {
         // The parsers and their cron library would slow every start of Pi.
-        await (await import("./run-loop.ts")).runLoopCommand(session, text);
+        await (await import("./run-loop.ts")).runLoopCommand(session, ctx, text);
       } catch (error) {
         session.notify(messageOf(error), "error");
       }
@@ -43,7 +43,7 @@ async function complete(session: Session, typed: string): Promise<AutocompleteIt
       label: name,
       description: "",
     }));
-  } else if (verb && ["pause", "resume", "stop", "delete"].includes(verb)) {
+  } else if (verb && ["pause", "resume", "stop", "delete", "cancel", "off"].includes(verb)) {
     const loops = (await session.live?.client.call.snapshot())?.loops ?? [];
     const fitting = loopsFor(verb, loops);
     items = [...fitting, { id: "all", name: "Every loop" }].map(({ id, name }) => ({

@@ -1,24 +1,28 @@
-import { type LoopVerb, parseLoopCommand } from "../../src/loops/parse-command.ts";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { type LoopVerb, parseLoopCommand, parseMenuAnswers } from "../../src/loops/parse-command.ts";
 import type { LoopRequest } from "../../src/loops/request.ts";
 import { oneLine } from "../../src/output/text.ts";
 import type { LoopView } from "../../src/store/state.ts";
 import { currentLoops, describeCreated, describeInFull, listLoops, loopsFor, withPromptFile } from "../loop-texts.ts";
 import type { Session } from "../session.ts";
+import { askForLoop } from "./ask-for-loop.ts";
 
 const HELP = `/loop 5m check the deploy          every five minutes (or: check the deploy every 5m)
 /loop 0 9 * * 1-5 review alerts    by cron, in local time
 /loop in 20m …    /loop at 15:30 … once
 /loop event build:done inspect it  on each event (or: /loop file:src/**/*.ts run the tests)
 /loop finish the checklist         until the goal is met
+/loop weekdays at 9 triage issues  any other timing: the agent sets it up
 /loop list, and pause, resume, stop or delete with an id or all
 /loop                              a menu`;
 const DONE: Record<LoopVerb, string> = { pause: "Paused", resume: "Resumed", delete: "Deleted" };
 
-export async function runLoopCommand(session: Session, text: string): Promise<void> {
+export async function runLoopCommand(session: Session, ctx: ExtensionCommandContext, text: string): Promise<void> {
   const command = parseLoopCommand(text, Date.now());
   if (command.kind === "create") await create(session, command.request);
+  else if (command.kind === "ask-model") await askForLoop(session, ctx, command.phrase);
   else if (command.kind === "manage") await manage(session, command.verb, command.ids);
-  else if (command.kind === "menu" && session.ctx.hasUI) await menu(session);
+  else if (command.kind === "menu" && session.ctx.hasUI) await menu(session, ctx);
   else session.notify(command.kind === "help" ? HELP : await listLoops(session));
 }
 
@@ -58,7 +62,7 @@ async function manage(session: Session, verb: LoopVerb, given: string[] | "all" 
   );
 }
 
-async function menu(session: Session): Promise<void> {
+async function menu(session: Session, ctx: ExtensionCommandContext): Promise<void> {
   const { ui } = session.ctx;
   const { loops } = await currentLoops(session);
   const chosen = await ui.select("Loops", ["Create a loop", ...loops.map(titleOf)]);
@@ -69,7 +73,7 @@ async function menu(session: Session): Promise<void> {
       "Delete",
       "Back",
     ]);
-    if (action === "Back") await menu(session);
+    if (action === "Back") await menu(session, ctx);
     else if (action) await manage(session, action.toLowerCase() as LoopVerb, [loop.id]);
   } else if (chosen) {
     const prompt = await ui.input("What should the agent do?", "check the deploy");
@@ -78,7 +82,10 @@ async function menu(session: Session): Promise<void> {
       "When? 5m, 0 9 * * 1-5, in 20m, at 15:30, an event's name, or nothing for a goal",
       "5m",
     );
-    if (trigger !== undefined) await create(session, { trigger: trigger.trim() || "idle", prompt, recurring: true });
+    if (trigger === undefined) return;
+    const wanted = parseMenuAnswers(trigger.trim(), prompt.trim(), Date.now());
+    if (wanted.kind === "create") await create(session, wanted.request);
+    else await askForLoop(session, ctx, wanted.phrase);
   }
 }
 

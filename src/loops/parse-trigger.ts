@@ -4,6 +4,7 @@ import { readDuration } from "../time/parse-duration.ts";
 import { isLifecycleEvent, LIFECYCLE_EVENTS } from "./events.ts";
 import { parseMoment } from "./parse-moment.ts";
 import type { Schedule, Trigger } from "./saved-loop.ts";
+import { addsToTrigger, isTimeAsName } from "./time-words.ts";
 import { firstTick } from "./trigger.ts";
 
 export type TriggerType = "cron" | "event" | "hybrid" | "idle";
@@ -12,8 +13,6 @@ export const DEFAULT_DEBOUNCE_MS = 30 * SECOND;
 
 const SCHEDULE_FORMS =
   'Write an interval ("5m"), five cron fields ("0 9 * * 1-5"), "@daily", "in 20m", "at 15:30" or an ISO time.';
-const TIME_WORD =
-  /^(?:hourly|daily|everyday|nightly|weekly|monthly|yearly|now|once|today|tonight|tomorrow|noon|midnight|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?)$/i;
 const STARTS_LIKE_TIME = /^(?:[\d*@]|[-+.]\d|(?:every|each|in|at)(?:[\s\d]|$)|cron:)/i;
 const UNHEARD_LIFECYCLE = /^(?:(?:turn|agent|session|message)_(?:start|end|shutdown)|tool_(?:call|result))$/i;
 const HYBRID = /^(?:cron: ?(?<a>.+?),? event: ?(?<b>.+)|event: ?(?<c>.+?),? cron: ?(?<d>.+))$/i;
@@ -47,9 +46,22 @@ function read(text: string, now: number, isEvent: boolean): Trigger {
     return { kind: "hybrid", schedule: ticks, event: parseEvent(event), debounceMs: DEFAULT_DEBOUNCE_MS };
   }
   const isNamedEvent = isEvent && /^\w+:[a-z]\S*$/i.test(text);
-  if (!isNamedEvent && (STARTS_LIKE_TIME.test(text) || TIME_WORD.test(text)))
-    return parseSchedule(text.replace(/^cron: ?/i, ""), now);
-  return { kind: "event", event: parseEvent(text.replace(/^event(?:: ?| )/i, "")) };
+  if (!isNamedEvent && STARTS_LIKE_TIME.test(text)) return parseSchedule(text.replace(/^cron: ?/i, ""), now);
+  const name = text.replace(/^event(?:: ?| )/i, "");
+  if (name === text) refuseIfNoEvent(name);
+  return { kind: "event", event: parseEvent(name) };
+}
+
+/** Any word can be an event's name, so a loop on one that was meant otherwise would wait for ever. */
+function refuseIfNoEvent(name: string): void {
+  const asEvent = name.includes(" ") ? "" : ` For an event of that name, write "event:${name}".`;
+  if (isTimeAsName(name)) throw new Error(`trigger ${quote(name)} is not a schedule. ${SCHEDULE_FORMS}${asEvent}`);
+  if (/^(?:goal|dynamic|none|event|hybrid)$/i.test(name)) {
+    throw new Error(`trigger ${quote(name)} does not say when to fire. For a goal, write "idle".${asEvent}`);
+  }
+  if (/^[\w.-]+(?:\/[\w.-]+)+\.\w+$/.test(name)) {
+    throw new Error(`trigger ${quote(name)} looks like a path. To watch it, write "file:${name}".${asEvent}`);
+  }
 }
 
 function parseSchedule(text: string, now: number): Schedule {
@@ -68,7 +80,7 @@ function parseSchedule(text: string, now: number): Schedule {
       `trigger ${quote(text)} has ${fields.length} fields, but cron has five: minute, hour, day, month and weekday.`,
     );
   }
-  throw new Error(`trigger ${quote(text)} starts like a time, but is none. ${SCHEDULE_FORMS}`);
+  throw new Error(`trigger ${quote(text)} is not a schedule. ${SCHEDULE_FORMS}`);
 }
 
 /** Cron, where its ticks are exactly that far apart. */
@@ -100,7 +112,17 @@ function cron(expression: string, now: number): Schedule {
 function parseEvent(name: string): string {
   const glob = /^file: ?(.*)$/i.exec(name)?.[1];
   if (glob === "") throw new Error('trigger "file:" needs a glob, such as "file:src/**/*.ts".');
+  // A glob may hold spaces, so only the words after its last slash, dot or star can be something else.
+  const lastWords = glob?.replace(/^(?:.*[/.*])?\S* ?/, "");
+  if (lastWords && addsToTrigger(lastWords)) {
+    throw new Error(
+      `trigger ${quote(name)} has a time after its glob. To fire on either, write "cron:5m event:file:src/**". A limit goes in maxFires.`,
+    );
+  }
   if (glob !== undefined) return `file:${glob}`;
+  if (/^\d/.test(name) && isTimeAsName(name)) {
+    throw new Error(`trigger ${quote(name)} is a time, and cannot be an event's name. ${SCHEDULE_FORMS}`);
+  }
   if (isLifecycleEvent(name.toLowerCase())) return name.toLowerCase();
   if (UNHEARD_LIFECYCLE.test(name)) {
     throw new Error(`trigger ${quote(name)} is not among Pi's events that fire loops: ${LIFECYCLE_EVENTS.join(", ")}.`);
@@ -112,5 +134,6 @@ function parseEvent(name: string): string {
 }
 
 function typeOf({ kind }: Trigger): TriggerType {
-  return kind === "dynamic" ? "idle" : kind === "event" || kind === "hybrid" ? kind : "cron";
+  if (kind === "dynamic") return "idle";
+  return kind === "event" || kind === "hybrid" ? kind : "cron";
 }

@@ -47,7 +47,7 @@ export function expiryText(loop: SavedLoop, pending: Pending): Text {
 }
 
 function askForUpdate({ id }: SavedLoop): string {
-  return `Call LoopUpdate once with id "${id}" before you end your turn: "continue" with your state while work remains, "paused" if you are blocked, "completed" when the goal is met.`;
+  return `Call LoopUpdate once with id "${id}" before you end your turn: "continue" with your state while work remains (add nextInterval, such as "5m", to wait before the next wake), "paused" if you are blocked, "completed" when the goal is met.`;
 }
 
 function findings(loop: SavedLoop, { events, payloads, checked }: Pending): Paragraph[] {

@@ -21,5 +21,12 @@ export function parseDuration(name: string, value: string): number {
 
 /** Milliseconds, if `text` is a duration with its units and single spaces. */
 export function readDuration(text: string): number | undefined {
-  return DURATION.test(text) ? Math.round(parse(text) ?? 0) : undefined;
+  return DURATION.test(text) && unitsDescend(text) ? Math.round(parse(text) ?? 0) : undefined;
+}
+
+/** "1h 30m" is one duration, but "30s 10m" is two, and their sum is neither. */
+function unitsDescend(text: string): boolean {
+  const units = text.match(/(?<=\d ?)[a-z]+/gi) ?? [];
+  const sizes = units.map((unit) => parse(`1${unit}`) ?? 0);
+  return sizes.every((size, index) => size > (sizes[index + 1] ?? 0));
 }

@@ -19,15 +19,15 @@ test("/loop creates, lists and manages, with a template's path in its wake", asy
     "check the queue every 7h",
     "pause all",
     "resume 1",
-    "stop 2",
+    "cancel 2",
     "delete 9",
-    "5 x",
+    "5m",
     "list",
   ])
     await pi.command(`/loop ${text}`);
   expect(pi.notifications.slice(2)).toEqual([
     ...["Paused loop #1, #2.", "Resumed loop #1.", "Deleted loop #2."],
-    ...[/no loop #9/, /no unit/, /^Loop #1: \/review\n {2}active; every 5h/].map((pattern) =>
+    ...[/no loop #9/, /Say what to do/, /^Loop #1: \/review\n {2}active; every 5h/].map((pattern) =>
       expect.stringMatching(pattern),
     ),
   ]);
@@ -49,6 +49,41 @@ test("the menu creates, shows, pauses and deletes", async () => {
     "Paused loop #1.",
     "Deleted loop #1.",
   ]);
+});
+
+test("/loop hands a phrase that it cannot read to the model, also during a run, and creates nothing itself", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const reply = Promise.withResolvers();
+  await pi.prompt({ after: reply.promise });
+  await world.model.until(() => world.model.requests.length === 1);
+  await pi.command("/loop every 30s for 10 minutes look at the queue");
+  reply.resolve();
+  await world.model.wake(/LoopCreate: every 30s for 10 minutes look at the queue\n/);
+  await pi.command("/loop list");
+  expect([pi.notifications, world.model.wakes.length]).toEqual([["There are no loops."], 1]);
+});
+
+test("a phrase typed during a read-only wake waits for the tools to return", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const reply = Promise.withResolvers();
+  world.model.onWake = (text) => (/Observe/.test(text) ? [{ after: reply.promise }] : []);
+  await pi.use("LoopCreate", { trigger: "in 1s", prompt: "Observe", readOnly: true });
+  await world.model.wake(/Observe/);
+  await pi.command("/loop check the deploy hourly");
+  reply.resolve();
+  await world.model.wake(/check the deploy hourly/);
+  expect(world.model.toolNames).toContain("LoopCreate");
+});
+
+test("a print run waits for the model to answer a phrase", async () => {
+  const world = await newWorld();
+  world.model.onWake = () => [{ say: "Which hour?" }];
+  expect(await world.run([...world.piCommand(), "-p", "/loop every morning triage"])).toMatchObject({
+    code: 0,
+    stdout: "Which hour?\n",
+  });
 });
 
 test("events come from other extensions and from the command line, and ours go out once", async () => {

@@ -18,14 +18,20 @@ test.each([
   ["1 hour and 5 minutes", 3_900_000],
   ["7d", 604_800_000],
   ["1500ms", 1500],
+  ["5M", 300_000],
+  ["2 wks", 1_209_600_000],
+  ["5 millisecs", 5],
   ["0", 0],
 ])("the duration %j is %i ms", (text, ms) => {
   expect(parseDuration("timeout", text)).toBe(ms);
 });
 
-test.each(["soon", "-5s", "1,5h", "1h30", "5 months", "0 9 * * *", "1e3s", ""])("%j is no duration", (text) => {
-  expect(() => parseDuration("timeout", text)).toThrow(/^timeout .* is not a duration/);
-});
+test.each(["soon", "-5s", "1,5h", "1h30", "5 months", "0 9 * * *", "1e3s", "30s 10m", "5m 5m", ""])(
+  "%j is no duration",
+  (text) => {
+    expect(() => parseDuration("timeout", text)).toThrow(/^timeout .* is not a duration/);
+  },
+);
 
 test("a duration reads back as itself", () => {
   fc.assert(fc.property(fc.nat(1e10), (ms) => parseDuration("it", exactDuration(ms)) === ms));
@@ -52,6 +58,9 @@ test.each([
   ["at 2027-01-05t09:00", "2027-01-05T09:00:00.000Z"],
   ["build:done", "build:done"],
   ["Event: integration:done", "integration:done"],
+  ["nightly:done", "nightly:done"],
+  ["event:nightly", "nightly"],
+  ["file:notes/daily log.md", "file:notes/daily log.md"],
   ["attach:done", "attach:done"],
   ["Tool_Execution_End", "tool_execution_end"],
   ["File: my docs/*.md", "file:my docs/*.md"],
@@ -63,9 +72,31 @@ test.each([
 });
 
 test.each([
-  ["5 mins x", /starts like a time/],
-  ["daily", /starts like a time/],
-  ["every day at 9am", /starts like a time/],
+  ["5 mins x", /not a schedule/],
+  ["daily", /not a schedule.*"event:daily"/],
+  ...[
+    "biweekly",
+    "every-5m",
+    "every_hour",
+    "everyhour",
+    "interval:5m",
+    "at:15:30",
+    "PT5M",
+    "mon-fri",
+    "weekends",
+    "morning",
+    "half-hourly",
+    "five-minutes",
+    "daily@9am",
+    "eod",
+    "forever",
+  ].map((word) => [word, /not a schedule/]),
+  ["event:5m", /is a time/],
+  ["cron:5m event:10m", /is a time/],
+  ["file:src/*.ts every 5m", /a time after its glob/],
+  ["src/index.ts", /"file:src\/index.ts"/],
+  ["goal", /write "idle"/],
+  ["every day at 9am", /not a schedule/],
   ["0 9 * *", /4 fields/],
   ["0 0 9 * * *", /6 fields/],
   ["61 * * * *", /not valid cron.*61/],
@@ -168,7 +199,8 @@ test.each([
   ["in 20m stand up", "in 20m", "stand up"],
   ["at 3 pm stand up", "at 3 pm", "stand up"],
   ["in an hour stand up", "in an hour", "stand up"],
-  ["review alerts every day at 9am", "every day at 9am", "review alerts"],
+  ["look for new review comments every 10 minutes", "every 10 minutes", "look for new review comments"],
+  ["event deploy:done smoke test the 3 main pages", "event:deploy:done", "smoke test the 3 main pages"],
   ["1h /review", "1h", "/review"],
   ["event build:done inspect the result", "event:build:done", "inspect the result"],
   ["file:src/**/*.ts run the tests", "event:file:src/**/*.ts", "run the tests"],
@@ -188,6 +220,8 @@ test.each([
   ["", { kind: "menu" }],
   [" LIST ", { kind: "list" }],
   ["stop", { kind: "manage", verb: "delete", ids: undefined }],
+  ["off", { kind: "manage", verb: "delete", ids: undefined }],
+  ["cancel 2", { kind: "manage", verb: "delete", ids: ["2"] }],
   ["Pause ALL", { kind: "manage", verb: "pause", ids: "all" }],
   ["resume #2, 3", { kind: "manage", verb: "resume", ids: ["2", "3"] }],
 ])("/loop %j is never a goal", (text, command) => {
@@ -196,22 +230,9 @@ test.each([
 
 test.each([
   ["5m", /Say what to do/],
-  ["5 check the deploy", /no unit/],
-  ["0 9 * * review alerts", /4 fields/],
-  ["0 0 9 * * * review", /is not a trigger/],
-  ["at 25:00 look", /not a time of day/],
-  ["at 9am every day review", /is not a trigger/],
-  [`${"1".repeat(60)} look`, /no unit/],
-  ["0s look", /too short/],
-  ["every day at 9am review alerts", /is not a trigger/],
-  ["at 9:00 on monday review", /is not a trigger/],
-  ["every 2 hours at :15 check", /is not a trigger/],
-  ["every monday review alerts", /starts like a time/],
-  ["tomorrow at 9am check", /neither a time/],
-  ["hourly check the deploy", /neither a time/],
-  ["cancel 2", /"\/loop delete 1"/],
+  ["kill 2", /"\/loop stop 1"/],
+  ["turn it off", /"\/loop stop 1"/],
   ["build:done inspect", /\/loop event/],
-  ["check the deploy in 20m", /Put the trigger first/],
   ["stop #1 now", /with the loop's id/],
   ["stop every loop", /with the loop's id/],
 ])("/loop %j is refused", (text, cause) => {
