@@ -59,7 +59,7 @@ export class Delivery {
     session.closing.addEventListener("abort", () => courier.close());
 
     pi.on("input", ({ source }) => {
-      if (source !== "extension") session.inBackground(session.live?.client.call.userSpoke());
+      if (source !== "extension") this.userSpoke();
     });
     pi.on("before_agent_start", (event) => {
       courier.runStarting(event.messageType === "custom" ? digestIdOf(event.message) : undefined);
@@ -92,6 +92,10 @@ export class Delivery {
     });
     pi.on("session_compact", () => this.briefly(this.tellOfLive(false)));
     pi.on("session_tree", () => this.briefly(this.tellOfLive(true)));
+  }
+
+  userSpoke(): void {
+    this.session.inBackground(this.session.live?.client.call.userSpoke());
   }
 
   tellOfGone(monitors: OpenMonitor[]): void {

@@ -27,6 +27,8 @@ export class Session {
   readonly guard: ReadOnlyGuard;
   readonly permissions: Permissions;
   readonly delivery: Delivery;
+  /** The user has typed a `/loop` that the model is to create, so the next loop of this run is the user's own. */
+  isAskedForLoop = false;
   private readonly events: EventBridge;
   private readonly ending = new AbortController();
   private opened: { ctx: ExtensionContext; host: Host } | undefined;
@@ -42,6 +44,9 @@ export class Session {
     // Before the delivery, which forgets at `agent_settled` who started the run.
     this.events = new EventBridge(this);
     this.delivery = new Delivery(this);
+    pi.on("agent_settled", () => {
+      this.isAskedForLoop = false;
+    });
   }
 
   /** Aborts at shutdown, after which any use of `pi` or `ctx` would throw. */

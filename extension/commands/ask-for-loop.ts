@@ -29,7 +29,8 @@ async function sendWhenPossible(session: Session, ctx: ExtensionCommandContext, 
     if (session.closing.aborted) return;
   }
   // As with any prompt of the user's, this lifts a hold on wakes, under which the new loop would never be heard.
-  session.delivery.courier.userTyped(true);
+  session.delivery.userSpoke();
+  session.isAskedForLoop = true;
   session.pi.sendUserMessage(message, { deliverAs: "followUp" });
 }
 

@@ -27,7 +27,7 @@ export function loopTools(session: Session): ToolDefinition[] {
       annotations: RUNS_COMMANDS,
       summary: ({ trigger, prompt }) => [trigger, prompt && `· ${prompt}`],
       async run(args, { id, ctx, signal }) {
-        const request = withPromptFile(session, { ...args, origin: id });
+        const request = withPromptFile(session, { ...args, origin: id, isFromAgent: !session.isAskedForLoop });
         const { call } = await session.engineForCommands();
         if (request.check !== undefined) {
           await call.checkLoop(request);
@@ -35,6 +35,7 @@ export function loopTools(session: Session): ToolDefinition[] {
         }
         signal?.throwIfAborted();
         const created = await call.createLoop(request);
+        session.isAskedForLoop = false;
         const advice = session.isAttended
           ? "You will be woken with its prompt. Do not poll: carry on, or end your turn."
           : "This is a print run, which does not wait for loops. The loop stays saved with the session.";

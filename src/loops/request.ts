@@ -17,8 +17,10 @@ export interface LoopRequest {
   check?: string;
   /** The skill or prompt template that the prompt starts with. */
   promptFile?: string;
-  /** The tool call that asks, whose own events must not fire the loop. A loop that the user types has none. */
+  /** The tool call that asks, whose own events must not fire the loop. */
   origin?: string;
+  /** The agent has chosen it, and the user has not typed it. */
+  isFromAgent?: boolean;
 }
 
 /** The loop that a request describes. Throws a refusal. */

@@ -94,7 +94,7 @@ export class Scheduler implements Owner {
     this.advance();
     if (glob !== undefined) await this.files.prepare(glob);
     const saved = this.check(request);
-    if (request.origin !== undefined) saved.madeIn = this.services.inbox.isInWakeRun ? "wake-run" : "user-run";
+    if (request.isFromAgent) saved.madeIn = this.services.inbox.isInWakeRun ? "wake-run" : "user-run";
     const identity = ({ trigger, prompt, check }: SavedLoop): string => JSON.stringify([trigger, prompt.trim(), check]);
     const twin = this.all.find((other) => other.isActive && identity(other.saved) === identity(saved));
     const loop = this.add(saved);

@@ -273,8 +273,8 @@ test("a one-time check that is paused and resumed while it runs still fires", as
 });
 
 test.each([
-  ["the agent's 1s loop draws on its reserve", { trigger: "1s", origin: "call" }, 30],
-  ["so does one with a hybrid trigger", { trigger: "cron:1s event:x", debounceMs: 0, origin: "call" }, 30],
+  ["the agent's 1s loop draws on its reserve", { trigger: "1s", isFromAgent: true }, 30],
+  ["so does one with a hybrid trigger", { trigger: "cron:1s event:x", debounceMs: 0, isFromAgent: true }, 30],
   ["the user's 1s loop does not", { trigger: "1s" }, 100],
 ])("%s", async (_, request, expected) => {
   const rig = await Rig.start();
@@ -284,7 +284,12 @@ test.each([
 
 test.each([
   ["a goal that waits a second", "idle", (loops) => loops.update("1", { status: "continue", nextInterval: "1s" }), 30],
-  ["a loop that fires itself", "in 1s", (loops) => loops.create({ trigger: "in 1s", prompt: "x", origin: "call" }), 31],
+  [
+    "a loop that fires itself",
+    "in 1s",
+    (loops) => loops.create({ trigger: "in 1s", prompt: "x", isFromAgent: true }),
+    31,
+  ],
   ["a loop that is fired by hand in its own wake", "5h", (loops) => loops.manage("1", "fire", "user"), 31],
 ])("%s cannot keep waking the agent", async (_, trigger, rearm, expected) => {
   const rig = await Rig.start();
