@@ -9,8 +9,6 @@ const ANSWER_MS = 5 * SECOND;
 
 export interface Pane {
   pane_id: string;
-  tab_id?: string;
-  workspace_id?: string;
   agent_status?: string;
 }
 

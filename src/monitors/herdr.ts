@@ -102,7 +102,7 @@ class PaneWatch implements Run {
   }
 
   private async handle({ event, data = {}, error }: HerdrMessage): Promise<void> {
-    const { pane_id, tab_id, workspace_id } = this.pane;
+    const { pane_id } = this.pane;
     const kind = event?.replace(".", "_");
     if (error) {
       if (error.code !== "events_lost") throw new Error(error.message ?? error.code);
@@ -111,11 +111,8 @@ class PaneWatch implements Run {
       this.report(data.agent_status ?? "unknown");
     } else if (kind === "pane_moved") {
       if (data.previous_pane_id === pane_id && data.pane) await this.follow(data.pane.pane_id);
-    } else if (
-      data.pane_id === pane_id ||
-      (kind === "tab_closed" && data.tab_id === tab_id) ||
-      (kind === "workspace_closed" && data.workspace_id === workspace_id)
-    ) {
+    } else if (data.pane_id === pane_id || kind === "tab_closed" || kind === "workspace_closed") {
+      // Closing a workspace also closes those of its worktrees, which the event does not name.
       // Old events are replayed, so only a pane that cannot be found has closed.
       await this.read(pane_id);
     }

@@ -33,7 +33,9 @@ test.each([
   ["pane_exited", { pane_id: "w1:p1", workspace_id: "w1" }],
   ["tab_closed", { tab_id: "w1:t1", workspace_id: "w1" }],
   ["workspace_closed", { workspace_id: "w1" }],
-])("%s ends the monitor only if the pane is really gone", async (type, data) => {
+  ["tab_closed", { tab_id: "w2:t1", workspace_id: "w2" }],
+  ["workspace_closed", { workspace_id: "w2" }],
+])("%s of %j ends the monitor only if the pane is really gone", async (type, data) => {
   const { herdr, rig, watch, reports } = await setUp();
   const monitor = await watch("w1:p1", { onDone: "Gone" });
   herdr.announce(type, data);
