@@ -1,17 +1,14 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
-import picomatch from "picomatch";
+import { relative } from "node:path";
 import type { Services } from "../engine/services.ts";
 import { hasCode, messageOf } from "../errors.ts";
-import { expandHome, realPath } from "../paths.ts";
+import { realPath } from "../paths.ts";
 import { plural } from "../store/describe.ts";
 import { Alarm } from "../time/alarm.ts";
-import { type Interest, TreeWatch } from "./tree-watch.ts";
+import { GlobWatch } from "./glob-watch.ts";
 
 /** An editor's save is several steps, and a branch switch thousands: they count as one once they pause. */
 const LULL_MS = 150;
 const LONGEST_BURST_MS = 3000;
-const SKIPPED_FOLDERS = new Set([".git", "node_modules"]);
 
 export interface FileEvents {
   changed(glob: string, report: string): void;
@@ -47,11 +44,9 @@ export class FileTriggers {
 
   private open(glob: string): { close(): void; ready: Promise<void>; isWanted: boolean } {
     const { clock, session } = this.services;
-    const { root, interest } = planFor(glob, session.cwd);
-    const cwd = realPath(session.cwd);
     let burstStart: number | undefined;
     const close = (): void => {
-      tree.close();
+      files.close();
       lull.clear();
       if (this.watches.get(glob) === watch) this.watches.delete(glob);
     };
@@ -60,7 +55,9 @@ export class FileTriggers {
       this.events.failed(glob, reasonOf(glob, error));
     };
     const report = async (): Promise<void> => {
-      const changes = [...(await tree.collect())].map(([path, change]) => `${change} ${shorten(path, cwd)}`);
+      const collected = await files.collect();
+      const cwd = realPath(session.cwd);
+      const changes = [...collected].map(([path, change]) => `${change} ${shorten(path, cwd)}`);
       const count = changes.length > 1 ? [`${plural(changes.length, "file")}:`] : [];
       if (changes.length > 0) this.events.changed(glob, [...count, ...changes].join("\n"));
     };
@@ -72,39 +69,17 @@ export class FileTriggers {
       burstStart ??= clock.awake();
       lull.setAt(Math.min(clock.awake() + LULL_MS, burstStart + LONGEST_BURST_MS));
     };
-    const tree = new TreeWatch(interest, touched, fail);
-    const watch = { close, ready: tree.open(root), isWanted: false };
+    const files = new GlobWatch(glob, session.cwd, touched, fail);
+    const watch = { close, ready: files.open(), isWanted: false };
     let work = watch.ready.catch(fail);
     this.watches.set(glob, watch);
     return watch;
   }
 }
 
-/** Where to watch for a glob, and what matters there. */
-function planFor(glob: string, cwd: string): { root: string; interest: Interest } {
-  const scan = picomatch.scan(expandHome(glob), { unescape: true });
-  const base = realPath(resolve(cwd, scan.base));
-  const isBelow = (path: string, folder: string): boolean =>
-    path === folder || path.startsWith(folder.replace(/\/?$/, "/"));
-  // A plain path means that file, or all that is in that folder.
-  const fits = picomatch(scan.glob || "**", { dot: !scan.isGlob });
-  const depth = !scan.isGlob || /\*\*|\(/.test(scan.glob) ? Number.POSITIVE_INFINITY : scan.glob.split("/").length;
-  // From above the base, which may not exist yet, or be removed and made again.
-  let root = base === realPath(cwd) && scan.isGlob ? base : dirname(base);
-  while (!existsSync(root)) root = dirname(root);
-  const interest: Interest = {
-    folder: (path) =>
-      isBelow(base, path) ||
-      (isBelow(path, base) && !SKIPPED_FOLDERS.has(basename(path)) && relative(base, path).split("/").length < depth),
-    file: (path) =>
-      path === base ? !scan.isGlob : isBelow(path, base) && fits(path.slice(base.replace(/\/$/, "").length + 1)),
-  };
-  return { root, interest };
-}
-
 function shorten(path: string, cwd: string): string {
   const inside = relative(cwd, path);
-  return (inside.startsWith("..") || isAbsolute(inside) ? path : inside).replaceAll("\n", "\\n");
+  return (inside.startsWith("../") ? path : inside).replaceAll("\n", "\\n");
 }
 
 function reasonOf(glob: string, error: unknown): string {

@@ -10,7 +10,7 @@ export interface Interest {
   file(path: string): boolean;
 }
 
-const GONE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM"];
+const GONE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"];
 
 /**
  * Watches a tree with one system watch for each folder, and remembers only the names that matter. A general watcher
@@ -27,9 +27,15 @@ export class TreeWatch {
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  /** Resolves once the whole tree is watched. */
-  async open(root: string): Promise<void> {
-    await this.enter(root, new Map());
+  /** Resolves once the whole tree is watched, with the files that it found. */
+  async open(root: string): Promise<Map<string, Change>> {
+    const found = new Map<string, Change>();
+    await this.enter(root, found);
+    return found;
+  }
+
+  files(): string[] {
+    return [...this.folders].flatMap(([folder, { files }]) => [...files].map((name) => join(folder, name)));
   }
 
   /** What has become of the paths touched since the last call. A file that came and went in between is not there. */
@@ -44,11 +50,12 @@ export class TreeWatch {
       const known = this.folders.get(path);
       if (known && (!stats || identityOf(stats) !== known.identity)) this.leave(path, changes);
       if (stats?.isDirectory()) {
+        if (files?.delete(name)) changes.set(path, "removed");
         if (this.interest.folder(path)) await this.enter(path, changes);
       } else if (stats && this.interest.file(path)) {
         if (!changes.has(path)) changes.set(path, files?.has(name) ? "changed" : "added");
         files?.add(name);
-      } else if (files?.delete(name)) changes.set(path, "removed");
+      } else if (!stats && files?.delete(name)) changes.set(path, "removed");
     }
     return changes;
   }
@@ -97,11 +104,12 @@ export class TreeWatch {
 }
 
 /** An inode's number alone is reused at once. */
-function identityOf({ ino, birthtimeMs }: Stats): string {
+export function identityOf({ ino, birthtimeMs }: Stats): string {
   return `${ino} ${birthtimeMs}`;
 }
 
-function ifGone<T>(value: T): (error: unknown) => T {
+/** Handles an error that only means that the path cannot be reached. */
+export function ifGone<T>(value: T): (error: unknown) => T {
   return (error) => {
     if (hasCode(error, ...GONE)) return value;
     throw error;
