@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Client } from "../engine/client.ts";
 import { clean } from "../output/clean.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
-import { LogReader } from "../output/log-reader.ts";
+import { LogReader, LogTrimmedError } from "../output/log-reader.ts";
 import { describeBytes, logCaveats } from "../store/describe.ts";
 
 const CHUNK_BYTES = 96 * 1024;
@@ -23,6 +23,7 @@ export async function printLogs(client: Client, id: string, { follow, lines, raw
   let position: number | undefined;
   let error: string | undefined;
   let missedInode: number | undefined;
+  let firstEnd: number | undefined;
   for (let isDone = false; !isDone; ) {
     const { log, phase } = await client.call.awaitMonitor(id, position ?? -1);
     const reader = new LogReader(log);
@@ -34,15 +35,20 @@ export async function printLogs(client: Client, id: string, { follow, lines, raw
       if (position === undefined || log.error !== error)
         for (const caveat of logCaveats(log)) console.error(`pi-monitors: ${caveat}`);
       error = log.error;
+      firstEnd ??= reader.end;
+      const end = follow ? reader.end : firstEnd;
       position ??= lines === undefined ? reader.start : reader.startOfLastLines(lines);
       if (position < reader.start)
         console.error(`pi-monitors: The log cap dropped ${describeBytes(reader.start - position)} here`);
-      for (position = Math.max(position, reader.start); position < reader.end; position += CHUNK_BYTES) {
-        const chunk = reader.read(position, position + CHUNK_BYTES);
+      for (position = Math.max(position, reader.start); position < end; position += CHUNK_BYTES) {
+        const chunk = reader.read(position, Math.min(position + CHUNK_BYTES, end));
         await print(raw ? [chunk] : splitter.push(chunk));
       }
       position = reader.end;
       isDone = !follow || phase.status !== "running";
+    } catch (failure) {
+      // The next round goes on in the new file, and says what was dropped meanwhile.
+      if (!(failure instanceof LogTrimmedError)) throw failure;
     } finally {
       reader.close();
     }

@@ -1,4 +1,5 @@
 import { checkSizes } from "../limits.ts";
+import { LogTrimmedError } from "../output/log-reader.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
 import { tailOf } from "../output/tail.ts";
@@ -15,6 +16,8 @@ const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
 const MOST_LINES = 1980;
 const LONGEST_LINE = 4096;
+/** A search that a flood keeps overtaking would never end. */
+const MOST_LATE_TRIMS = 3;
 const TAIL_WINDOW_BYTES = 2 * 1024 * 1024;
 
 export interface OutputRequest {
@@ -74,13 +77,17 @@ async function waitFor(
   monitor.on("moved", nudge);
   signal.addEventListener("abort", nudge);
   try {
-    for (;;) {
+    for (let lateTrims = 0; ; ) {
       const moved = new Promise<void>((resolve) => {
         wake = resolve;
       });
       const hadEnded = !monitor.isRunning;
-      await search?.catchUp(monitor.log.view(), signal);
+      const isWhole = (await search?.catchUp(monitor.log.view(), signal)) ?? true;
       signal.throwIfAborted();
+      if (!isWhole && !(search?.total && monitor.isRunning)) {
+        if (isLate && ++lateTrims > MOST_LATE_TRIMS) throw new LogTrimmedError();
+        continue;
+      }
       if (hadEnded || search?.total) return false;
       // If it ended during the search, its last output is still to be searched.
       if (isLate && monitor.isRunning) return ms > 0;

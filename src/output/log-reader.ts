@@ -12,6 +12,13 @@ const CUT_SLACK_BYTES = 1024;
 const USUAL_LINE_BYTES = 512;
 const SCAN_BYTES = 256 * 1024;
 
+/** The file that a reader had open has been replaced and freed. What is left of the log needs a new reader. */
+export class LogTrimmedError extends Error {
+  constructor() {
+    super("The log cap dropped output faster than it could be read. Try again when the command prints less.");
+  }
+}
+
 /** Reads a log by byte range, as it was when opened. Offsets are those of its `LogView`. */
 export class LogReader {
   readonly start: number;
@@ -50,7 +57,9 @@ export class LogReader {
   read(from: number, to: number, into?: Buffer): Buffer {
     const length = Math.max(Math.min(to, this.end) - from, 0);
     const bytes = into ?? Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(this.fd, bytes, 0, length, from - this.start));
+    const count = readSync(this.fd, bytes, 0, length, from - this.start);
+    if (count < length && fstatSync(this.fd).nlink === 0) throw new LogTrimmedError();
+    return bytes.subarray(0, count);
   }
 
   /** Where the last `count` lines begin, but no earlier than `limit`. */

@@ -1,7 +1,7 @@
 import type { LogView } from "../store/state.ts";
 import { NEWLINE } from "./clean.ts";
 import { countNewlines, lineEnd, TRACE_LINES } from "./lines.ts";
-import { LogReader } from "./log-reader.ts";
+import { LogReader, LogTrimmedError } from "./log-reader.ts";
 import type { Pattern } from "./pattern.ts";
 import { type Block, scanLog } from "./search.ts";
 
@@ -39,13 +39,18 @@ export class MatchingLines {
     return [...this.older, ...this.unfinished.map((line) => [line])].slice(-this.count).flat();
   }
 
-  async catchUp(log: LogView, signal: AbortSignal): Promise<void> {
+  /** False if a trim cut the search short. The next call goes on with what the log still has. */
+  async catchUp(log: LogView, signal: AbortSignal): Promise<boolean> {
     const reader = new LogReader(log);
     try {
       this.unfinished = [];
       for await (const block of scanLog(reader, this.pattern, { from: this.next.offset, signal })) {
         this.add(block, block.offset + block.bytes.length === reader.end);
       }
+      return true;
+    } catch (error) {
+      if (error instanceof LogTrimmedError) return false;
+      throw error;
     } finally {
       reader.close();
     }

@@ -1,5 +1,5 @@
 import { messageOf } from "../../src/errors.ts";
-import { LogReader } from "../../src/output/log-reader.ts";
+import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
 import type { LogView } from "../../src/store/state.ts";
 import { allSegments, HIGHLIGHT, LogRows, type Row } from "./log-rows.ts";
@@ -178,6 +178,8 @@ export class Pager {
       });
       this.error = undefined;
     } catch (error) {
+      // The next snapshot leads to the new file.
+      if (error instanceof LogTrimmedError) return;
       [this.error, this.rows, this.highlight] = [messageOf(error), [], undefined];
     }
   }
