@@ -1,5 +1,4 @@
 import {
-  close,
   closeSync,
   constants,
   existsSync,
@@ -15,13 +14,19 @@ import { messageOf } from "../errors.ts";
 import { restoreFolder } from "../sessions/folder.ts";
 import type { LogView } from "../store/state.ts";
 import { NEWLINE } from "./clean.ts";
+import { DiskUse } from "./disk-use.ts";
 
 const UNSAVED_TAIL_BYTES = 16 * 1024;
 const COPY_STEP_BYTES = 1024 * 1024;
-/** Bytes copied for each byte appended during a trim, so that the copy catches up with any flood. */
-const COPY_LEAD = 8;
+const LINE_SEARCH_BYTES = 4096;
 
 let copyBuffer: Buffer | undefined;
+
+/** A trim goes on by itself between other work. Whoever appends meanwhile has to advance it, to keep it ahead. */
+export interface Trim {
+  advance(bytes: number): void;
+  isUnderWay(): boolean;
+}
 
 /**
  * One monitor's output, as the original bytes in one file. Offsets count from the first byte ever saved,
@@ -34,21 +39,20 @@ export class LogFile {
   private start = 0;
   private end = 0;
   private failure: { cause: string; lostBytes: number } | undefined;
-  private trim: { fd: number; start: number; copiedTo: number } | undefined;
+  private draft: { fd: number; start: number; copiedTo: number } | undefined;
   /** The newest output, while the disk will not take it. */
   unsaved: Buffer = Buffer.alloc(0);
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    private readonly disk = new DiskUse(),
+  ) {
     this.append(this.unsaved);
   }
 
   /** Its size once any trim under way has finished. */
   get keptBytes(): number {
-    return this.end - (this.trim?.start ?? this.start);
-  }
-
-  get isTrimming(): boolean {
-    return this.trim !== undefined;
+    return this.end - (this.draft?.start ?? this.start);
   }
 
   view(): LogView {
@@ -57,56 +61,69 @@ export class LogFile {
     return { path, start, end, inode: this.inode, error };
   }
 
-  append(chunk: Buffer): void {
-    let written = 0;
-    try {
-      this.isResting = false;
-      const fd = this.open();
-      while (written < chunk.length) {
-        const bytes = writeSync(fd, chunk, written, chunk.length - written, this.end - this.start);
-        written += bytes;
-        this.end += bytes;
-      }
-      if (this.unsaved.length > 0) this.unsaved = Buffer.alloc(0);
-    } catch (error) {
-      this.fail(error, chunk.length - written);
+  /** `skippedBytes` of the chunk's start count as dropped. They need an empty log, since a log has no gaps. */
+  append(chunk: Buffer, skippedBytes = 0): void {
+    const rest = chunk.subarray(skippedBytes > 0 ? lineStartIn(chunk, skippedBytes) : 0);
+    this.start += chunk.length - rest.length;
+    this.end += chunk.length - rest.length;
+    this.isResting = false;
+    const written = this.write(rest);
+    if (written < rest.length) {
       this.unsaved = Buffer.concat([this.unsaved, chunk.subarray(-UNSAVED_TAIL_BYTES)]).subarray(-UNSAVED_TAIL_BYTES);
-    }
-    if (this.trim) this.copy(chunk.length * COPY_LEAD);
+    } else if (this.unsaved.length > 0) this.unsaved = Buffer.alloc(0);
   }
 
-  /** No portable call removes the start of a file, so the newer half is copied to a new one, a step at a time. */
-  dropOlderHalf(): void {
+  /** No portable call removes the start of a file, so the newest bytes are copied to a new one, a step at a time. */
+  keepNewest(bytes: number): Trim {
     try {
-      const start = this.lineStartNear(this.open(), this.start + Math.floor((this.end - this.start) / 2));
-      this.trim = { fd: openSync(this.draftPath, "w+", 0o600), start, copiedTo: start };
+      this.open();
+      const start = this.lineStartFrom(Math.max(this.end - bytes, this.start));
+      this.draft = { fd: openSync(this.draftPath, "w+", 0o600), start, copiedTo: start };
     } catch (error) {
-      this.startOver(error);
+      this.startOver(error, bytes);
     }
+    const { draft } = this;
+    const isUnderWay = (): boolean => draft !== undefined && this.draft === draft;
+    const advance = (count: number): void => {
+      if (isUnderWay()) this.copy(count);
+    };
     const step = (): void => {
-      this.copy(COPY_STEP_BYTES);
-      if (this.trim) setImmediate(step);
+      advance(COPY_STEP_BYTES);
+      if (isUnderWay()) setImmediate(step);
     };
     step();
+    return { advance, isUnderWay };
   }
 
   /** Gives up the descriptor until there is output again, as ended monitors can be many. */
   rest(): void {
     this.isResting = true;
-    if (!this.trim) this.replaceFd(undefined);
+    if (this.draft || this.fd === undefined) return;
+    try {
+      closeSync(this.fd);
+    } catch (error) {
+      this.fail(error, 0);
+    }
+    this.fd = undefined;
   }
 
   remove(): void {
-    if (this.trim) closeSync(this.trim.fd);
-    this.trim = undefined;
     try {
       // While it is open, removing it is quick.
       if (existsSync(this.path)) this.open();
+    } catch (error) {
+      this.fail(error, 0);
+    }
+    try {
       for (const path of [this.draftPath, this.path]) rmSync(path, { force: true });
     } catch (error) {
       this.fail(error, 0);
     }
-    this.replaceFd(undefined);
+    if (this.draft) this.discard(this.draft.fd, this.draft.copiedTo - this.draft.start);
+    this.discard(this.fd, this.end - this.start);
+    this.draft = undefined;
+    this.fd = undefined;
+    this.start = this.end;
   }
 
   private open(): number {
@@ -115,7 +132,9 @@ export class LogFile {
     this.fd = openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
     const { ino, size } = fstatSync(this.fd);
     // It is shorter than it was if someone has removed it meanwhile.
-    [this.inode, this.start] = [ino, this.end - size];
+    this.disk.bytes += size - (this.end - this.start);
+    this.start = this.end - size;
+    this.inode = ino;
     return this.fd;
   }
 
@@ -123,50 +142,101 @@ export class LogFile {
     return `${this.path}.new`;
   }
 
-  private lineStartNear(fd: number, offset: number): number {
-    const before = Buffer.alloc(Math.min(4096, (offset - this.start) >> 2));
-    readSync(fd, before, 0, before.length, offset - before.length - this.start);
-    const newline = before.lastIndexOf(NEWLINE);
-    return newline < 0 ? offset : offset - before.length + newline + 1;
+  /** Returns how much the disk took. */
+  private write(bytes: Buffer): number {
+    let written = 0;
+    try {
+      const fd = this.open();
+      this.disk.makeRoom(bytes.length);
+      while (written < bytes.length) {
+        const count = writeSync(fd, bytes, written, bytes.length - written, this.end - this.start);
+        written += count;
+        this.end += count;
+        this.disk.bytes += count;
+      }
+    } catch (error) {
+      this.fail(error, bytes.length - written);
+    }
+    return written;
+  }
+
+  private read(from: number, length: number): Buffer {
+    const bytes = Buffer.alloc(length);
+    return bytes.subarray(0, readSync(this.open(), bytes, 0, length, from - this.start));
+  }
+
+  private lineStartFrom(offset: number): number {
+    if (offset === this.start) return offset;
+    const before = offset - 1;
+    return before + lineStartIn(this.read(before, Math.min(4 * LINE_SEARCH_BYTES, this.end - before)), 1);
   }
 
   private copy(bytes: number): void {
-    const { trim, fd } = this;
-    if (!trim || fd === undefined) return;
+    const { draft, fd } = this;
+    if (!draft || fd === undefined) return;
     copyBuffer ??= Buffer.allocUnsafeSlow(COPY_STEP_BYTES);
     try {
-      for (const goal = Math.min(trim.copiedTo + bytes, this.end); trim.copiedTo < goal; ) {
-        const wanted = Math.min(COPY_STEP_BYTES, goal - trim.copiedTo);
-        const read = readSync(fd, copyBuffer, 0, wanted, trim.copiedTo - this.start);
+      for (const goal = Math.min(draft.copiedTo + bytes, this.end); draft.copiedTo < goal; ) {
+        const wanted = Math.min(COPY_STEP_BYTES, goal - draft.copiedTo);
+        const read = readSync(fd, copyBuffer, 0, wanted, draft.copiedTo - this.start);
         if (read === 0) throw new Error("another program has shortened the log");
-        trim.copiedTo += writeSync(trim.fd, copyBuffer, 0, read);
+        this.disk.makeRoom(read);
+        const written = writeSync(draft.fd, copyBuffer, 0, read);
+        draft.copiedTo += written;
+        this.disk.bytes += written;
       }
-      if (trim.copiedTo < this.end) return;
+      if (draft.copiedTo < this.end) return;
       // Renaming over a file makes ext4 write the whole new one to the disk first.
       rmSync(this.path, { force: true });
       renameSync(this.draftPath, this.path);
-      [this.inode, this.start, this.trim] = [fstatSync(trim.fd).ino, trim.start, undefined];
-      this.replaceFd(trim.fd);
+      this.inode = fstatSync(draft.fd).ino;
+      this.discard(fd, this.end - this.start);
+      this.fd = draft.fd;
+      this.start = draft.start;
+      this.draft = undefined;
       if (this.isResting) this.rest();
     } catch (error) {
-      this.startOver(error);
+      this.startOver(error, this.keptBytes);
     }
   }
 
-  /** With no room for the copy, only an empty file keeps the cap and lets the newest output in. */
-  private startOver(error: unknown): void {
-    this.fail(error, this.end - this.start);
+  /** With no room for a copy, the last of the output waits in memory while the old file makes way for a new one. */
+  private startOver(cause: unknown, wantedBytes: number): void {
+    const newest = this.readNewest(Math.min(wantedBytes, COPY_STEP_BYTES));
+    if (newest.length < wantedBytes) this.fail(cause, wantedBytes - newest.length);
     this.remove();
+    this.end -= newest.length;
     this.start = this.end;
+    this.disk.freeNow(newest.length);
+    const { isResting, unsaved } = this;
+    this.append(newest);
+    if (unsaved.length > 0) this.unsaved = unsaved;
+    if (isResting) this.rest();
   }
 
-  private replaceFd(next: number | undefined): void {
-    // Freeing a large file takes long, and happens on its last close.
-    if (this.fd !== undefined) close(this.fd, (error) => error && this.fail(error, 0));
-    this.fd = next;
+  private readNewest(bytes: number): Buffer {
+    try {
+      const length = Math.min(bytes, this.end - this.start);
+      const newest = this.read(this.end - length, length);
+      if (newest.length === length) return newest;
+    } catch (error) {
+      this.fail(error, 0);
+    }
+    return Buffer.alloc(0);
+  }
+
+  private discard(fd: number | undefined, size: number): void {
+    if (fd === undefined) this.disk.bytes -= size;
+    else this.disk.discard(fd, size, (error) => this.fail(error, 0));
   }
 
   private fail(error: unknown, lostBytes: number): void {
     this.failure = { cause: messageOf(error), lostBytes: (this.failure?.lostBytes ?? 0) + lostBytes };
   }
+}
+
+/** The first start of a line from `offset` on, unless going there would cost much of what follows. */
+function lineStartIn(bytes: Buffer, offset: number): number {
+  const reach = Math.min(LINE_SEARCH_BYTES, (bytes.length - offset) >> 2);
+  return offset + Math.max(bytes.subarray(offset - 1, offset + reach).indexOf(NEWLINE), 0);
 }

@@ -1,16 +1,20 @@
-import { readFileSync, statSync, symlinkSync } from "node:fs";
+import * as fs from "node:fs";
+import { existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { LogFile } from "../../src/output/log-file.ts";
 import { LogFolder } from "../../src/output/log-folder.ts";
-import { LogReader, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
+import { LogReader, LogTrimmedError, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
 import { MatchingLines } from "../../src/output/matching-lines.ts";
 import { Pattern } from "../../src/output/pattern.ts";
 import { findSegments } from "../../src/output/search.ts";
 import { tailOf } from "../../src/output/tail.ts";
+import { FakeClock } from "../support/fake-clock.js";
 import { logWith, scratchFolder } from "../support/fixtures.js";
 import { eventually } from "../support/signals.js";
+
+vi.mock("node:fs", { spy: true });
 
 const signal = new AbortController().signal;
 const rows = (from, count) => Array.from({ length: count }, (_, n) => `row ${from + n}\n`).join("");
@@ -28,7 +32,7 @@ test.each([20_000, 6_000_000])(
       all += text;
       expect(statSync(large.path).size).toBeLessThan(cap * 1.2);
     }
-    await eventually(() => !large.isTrimming);
+    await eventually(() => !existsSync(`${large.path}.new`));
     const kept = readFileSync(large.path, "utf8");
     expect(kept === all.slice(large.view().start)).toBe(true);
     expect(kept.length).toBeGreaterThan(cap * 0.49);
@@ -107,12 +111,118 @@ test("matching lines are numbered as the log grows, and an unfinished one counts
 test("a log at rest can still be trimmed, and written again", async () => {
   const log = logWith(rows(100, 100));
   log.rest();
-  log.dropOlderHalf();
-  await eventually(() => !log.isTrimming);
+  const trim = log.keepNewest(400);
+  await eventually(() => !trim.isUnderWay());
   log.append(Buffer.from("again\n"));
   expect([readFileSync(log.path, "utf8"), log.view().start, log.view().error]).toEqual([
     `${rows(150, 50)}again\n`,
     400,
     undefined,
   ]);
+});
+
+const MB = 1024 * 1024;
+const realFs = await vi.importActual("node:fs");
+
+/** A folder on a disk of `size` bytes, which weighs every open log, deleted or not, after each write. */
+function smallDisk({ size = 1e12, cap = 1e12 }) {
+  const path = scratchFolder();
+  const clock = new FakeClock();
+  const open = new Set();
+  const used = () => [...open].reduce((sum, fd) => sum + realFs.fstatSync(fd).size, 0);
+  const disk = { size, peak: 0, used, clock };
+  vi.mocked(fs.openSync).mockImplementation((name, flags, mode) => {
+    const fd = realFs.openSync(name, flags, mode);
+    if (flags !== "r" && name.startsWith(path)) open.add(fd);
+    return fd;
+  });
+  vi.mocked(fs.closeSync).mockImplementation((fd) => {
+    open.delete(fd);
+    realFs.closeSync(fd);
+  });
+  vi.mocked(fs.writeSync).mockImplementation((fd, bytes, offset, length, position) => {
+    const after = used() + length;
+    if (after > disk.size) throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });
+    disk.peak = Math.max(disk.peak, after);
+    return realFs.writeSync(fd, bytes, offset, length, position);
+  });
+  onTestFinished(() => vi.resetAllMocks());
+  const folder = new LogFolder(path, cap, { readFreeBytes: () => Math.max(disk.size - used(), 0), clock });
+  const create = (name) => {
+    const log = folder.create(name);
+    onTestFinished(() => folder.remove(log));
+    return log;
+  };
+  return { disk, folder, create };
+}
+
+test.each([
+  { floods: 1, cap: 4000, chunk: 65_536, total: MB },
+  { floods: 100, cap: 100_000, chunk: 65_536, total: 13 * MB },
+  { floods: 100, cap: 2 * MB, chunk: 16_384, total: 8 * MB },
+  { floods: 1, cap: 20 * MB, chunk: MB / 2, total: 70 * MB },
+  { floods: 3, cap: 30 * MB, chunk: MB / 2, total: 90 * MB },
+  { floods: 1, size: 100 * MB, chunk: MB / 2, total: 60 * MB },
+  { floods: 100, size: 8 * MB, chunk: 65_536, total: 13 * MB },
+])("floods stay within their bounds at every write: %j", ({ floods, chunk, total, ...limits }) => {
+  const { disk, folder, create } = smallDisk(limits);
+  const small = create("small");
+  folder.append(small, Buffer.from("precious\n"));
+  const logs = Array.from({ length: floods }, (_, n) => create(n));
+  const rounds = Math.ceil(total / chunk / floods);
+  for (let round = 0; round < rounds; round++) {
+    for (const log of logs) folder.append(log, Buffer.alloc(chunk, `${round % 10}......\n`));
+  }
+  for (const log of logs) folder.append(log, Buffer.from("newest\n"));
+  const bound = limits.cap ? limits.cap * 1.7 : limits.size / 4;
+  expect(disk.peak).toBeLessThanOrEqual(bound);
+  expect(disk.peak).toBeGreaterThan(bound / 5);
+  expect(readFileSync(small.path, "utf8")).toBe("precious\n");
+  for (const log of logs) {
+    const { start, end, error } = log.view();
+    expect([end, end - start, error]).toEqual([rounds * chunk + 7, statSync(log.path).size, undefined]);
+    expect(tailOf(log, 2, 100).lines).toEqual([`${(rounds - 1) % 10}......`, "newest"]);
+  }
+});
+
+test("whatever the chunks, each log is the end of its output, and the peak holds", () => {
+  const { disk, folder, create } = smallDisk({ cap: 5000 });
+  const logs = [0, 1, 2, 3].map((n) => ({ log: create(n), all: "" }));
+  fc.assert(
+    fc.property(fc.nat(3), fc.integer({ min: 1, max: 900 }), (index, count) => {
+      const text = rows(logs[index].all.length, count);
+      logs[index].all += text;
+      folder.append(logs[index].log, Buffer.from(text));
+      for (const { log, all } of logs) expect(readFileSync(log.path, "utf8")).toBe(all.slice(log.view().start));
+      expect(logs[index].log.keptBytes).toBeGreaterThan(0);
+      expect(disk.peak).toBeLessThanOrEqual(5000 * 1.7);
+    }),
+  );
+});
+
+test.each([
+  [20 * MB, undefined],
+  [0, expect.stringMatching(/could not be saved: ENOSPC/)],
+])("quiet logs give way when others leave %i bytes free, and keep their newest output", async (free, error) => {
+  const { disk, folder, create } = smallDisk({ size: 1000 * MB });
+  const [small, large] = [create("1"), create("2")];
+  folder.append(small, Buffer.from("precious\n"));
+  for (let n = 0; n < 40; n++) folder.append(large, Buffer.alloc(MB, "flood..\n"));
+  folder.append(large, Buffer.from("newest\n"));
+  disk.size = disk.used() + free;
+  disk.clock.advance(2000);
+  await eventually(() => disk.used() <= disk.size / 8);
+  expect([tailOf(large, 1, 100).lines, tailOf(small, 1, 100).lines]).toEqual([["newest"], ["precious"]]);
+  expect(large.view()).toMatchObject({ start: 40 * MB + 7 - statSync(large.path).size, end: 40 * MB + 7, error });
+});
+
+test("a reader keeps no large deleted log on the disk, and a search goes on in the new file", async () => {
+  const log = logWith(`${"flood..\n".repeat(8 * MB)}needle\n`);
+  const reader = new LogReader(log.view());
+  const search = new MatchingLines(new Pattern("needle"), 1, 100);
+  const searching = search.catchUp(log.view(), signal);
+  log.keepNewest(1000);
+  expect([await searching, await search.catchUp(log.view(), signal), search.total]).toEqual([false, true, 1]);
+  expect(() => reader.read(reader.end - 7, reader.end)).toThrow(LogTrimmedError);
+  reader.close();
 });
