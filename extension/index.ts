@@ -1,10 +1,23 @@
 // Pi hands its own modules only to a .ts entry, and transpiles whatever imports them: so this file stays tiny.
-import { AgentSession, copyToClipboard, getAgentDir, getShellConfig } from "@earendil-works/pi-coding-agent";
+import {
+  AgentSession,
+  copyToClipboard,
+  type ExtensionAPI,
+  getAgentDir,
+  getShellConfig,
+} from "@earendil-works/pi-coding-agent";
 import * as tui from "@mariozechner/pi-tui";
 import { Type } from "typebox";
-import { load } from "../loader/load.js";
 
-export default async function piMonitors(pi: unknown): Promise<void> {
-  const { module, install } = await load("extension");
-  module.activate(pi, { install, tui, Type, AgentSession, copyToClipboard, getAgentDir, getShellConfig });
+export default async function piMonitors(pi: ExtensionAPI): Promise<void> {
+  // Pi refuses to start if an extension throws, so even the loader is imported in here.
+  try {
+    const { load } = await import("../loader/entry.js");
+    const { module, install } = await load("extension");
+    module.activate(pi, { install, tui, Type, AgentSession, copyToClipboard, getAgentDir, getShellConfig });
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    const message = `pi-monitors could not load, so monitors and loops are off. ${cause}\n/reload tries again.`;
+    pi.on("session_start", (_, ctx) => (ctx.hasUI ? ctx.ui.notify(message, "error") : console.error(message)));
+  }
 }

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer, type Server as Listener } from "node:net";
 import { createInterface } from "node:readline";
+import { complaintAboutNode } from "../../loader/node.js";
 import { debug } from "../debug.ts";
 import { markGroup } from "../process/groups.ts";
 import { restoreFolder, touchFolder } from "../sessions/folder.ts";
@@ -19,8 +20,9 @@ import { ViewerFeed } from "./viewer-feed.ts";
 const FAREWELL_MS = 20;
 const FOLDER_CHECK_MS = 15_000;
 
-// A compiled Pi runs this on whatever Node it finds, and says which is needed if the engine ends here.
-if (Number.parseInt(process.versions.node, 10) < 22) process.exit(1);
+// A compiled Pi runs this on whatever Node it finds.
+const complaint = complaintAboutNode(process.versions.node);
+if (complaint) throw new Error(complaint);
 
 const input = createInterface(process.stdin);
 const inputEnded = once(input, "close");

@@ -26,7 +26,7 @@ export interface SessionRecord {
   isThrowaway?: boolean;
   /** Holds the sockets and the logs. */
   folder: string;
-  /** The bundles that it has loaded, which must not be pruned. New engines come from the last. */
+  /** The bundles that it has loaded. New engines come from the last. */
   bundles: string[];
   protocol: number;
 }
