@@ -65,7 +65,7 @@ function require(name) {
     return requireInPackage(name);
   } catch (error) {
     if (error.code !== "MODULE_NOT_FOUND") throw error;
-    throw new Error(name + " is no longer installed. Type /reload in Pi to install it.", { cause: error });
+    throw new Error(name + " is no longer installed. Type /reload in Pi to install it", { cause: error });
   }
 }`;
 }

@@ -18,7 +18,7 @@ export async function load(entry) {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-monitors", hash(root));
   const version = sourceVersion(root);
   const places = [join(root, "dist", version), join(cache, version)];
-  const bundle = findBundle(places) ?? (await (await import("./start-build.js")).bundleInto(places, root));
+  const bundle = findBundle(places) ?? (await buildBundle(places, version));
   // Beside the code, and not in Node's default place in the temporary folder, where another user could plant it.
   if (entry === "cli") modules.enableCompileCache(join(bundle, "compiled"));
   const install = { root, bundle };
@@ -27,4 +27,15 @@ export async function load(entry) {
   );
   held.holdBundle(install);
   return { module, install };
+}
+
+/**
+ * @param {string[]} places
+ * @param {string} version
+ */
+async function buildBundle(places, version) {
+  // Without the query, a Pi that has built an earlier release would use that release's module again.
+  /** @type {typeof import("./bundle.js")} */
+  const { bundleInto } = await import(new URL(`bundle.js?${version}`, import.meta.url).href);
+  return bundleInto(places, root);
 }

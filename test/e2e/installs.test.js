@@ -92,7 +92,7 @@ test.each([
   ["pi install of the tarball", viaPi(() => `npm:pi-monitors@file:${tarball()}`)],
   ["pi install of a git URL", viaPi(() => `http://127.0.0.1:${gitServer.address().port}/team/pi-monitors.git`)],
   ["pi install of a checkout", viaPi(() => source)],
-])("%s ends with a wake, and a viewer that sees it", { timeout: 400_000 }, async (_, commands) => {
+])("%s ends with a wake, and a viewer that sees it", { timeout: 400_000 }, async (route, commands) => {
   const world = await newWorld();
   const prefix = join(world.home, ".local");
   for (const command of commands(prefix)) {
@@ -104,5 +104,6 @@ test.each([
   await world.model.wake(/\nit works\n/);
   if (!existsSync(join(prefix, "bin/pi-monitors"))) await pi.command("/monitors link");
   await world.terminal([join(prefix, "bin/pi-monitors")]).shows(/#1 installed[\s\S]*it works/);
-  expect(pi.stderr).toBe("");
+  // Only a checkout is left to install its own dependencies.
+  expect(pi.stderr).toMatch(route.endsWith("checkout") ? /^pi-monitors: installing its dependencies.*\n$/ : /^$/);
 });

@@ -77,9 +77,11 @@ describe("a bundle", () => {
     await pi.command("/loop every 5m check the deploy");
     expect(await pi.use("LoopList", {})).toContain("check the deploy");
 
+    edit(join(root, "loader/bundle.js"), "const BUILD_LIMIT_MS", 'console.error("new loader");\nconst BUILD_LIMIT_MS');
     await pi.command("/test-reload");
     await pi.command("/monitors help");
     await pi.notification(/The new release/);
+    expect(pi.stderr).toBe("new loader\n");
     remove(dist);
     await expectMonitorsToWork(world, await world.pi({ packages }), "next");
   });
@@ -120,6 +122,8 @@ describe("a bundle", () => {
     remove(join(root, "node_modules"));
     const { text } = await pi.call("MonitorCreate", { command: "cat", terminal: true });
     expect(text).toMatch(/node-pty is no longer installed.*\/reload/);
+    await world.model.wake(/node-pty/);
+    await pi.until(() => pi.events.filter(({ type }) => type === "agent_settled").length === 2);
     await pi.command("/test-reload");
     await expectMonitorsToWork(world, pi);
   });
