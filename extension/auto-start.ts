@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { messageOf, quote } from "../src/errors.ts";
-import { settingsPath } from "../src/paths.ts";
 import type { AutoStart } from "../src/settings/auto-start.ts";
+import { messageOf, quote } from "../src/system/errors.ts";
+import { settingsPath } from "../src/system/paths.ts";
 import type { Session } from "./session.ts";
 
 /** Starts the user's own watcher, and those of the project that the user has approved and Pi trusts. */
@@ -35,7 +35,7 @@ async function approvedEntries(session: Session): Promise<AutoStart[]> {
 
 async function start(session: Session, entry: AutoStart): Promise<void> {
   try {
-    await (await session.engine()).call.startMonitor({ ...entry, watch: true, isFromUser: true });
+    await session.project.start({ ...entry, watch: true, startedBy: "user" }, session.shell);
   } catch (error) {
     session.notify(`${quote(entry.command)} could not be auto-started: ${messageOf(error)}`, "error");
   }

@@ -1,11 +1,12 @@
-import type { EngineCalls, Remote } from "../src/engine/protocol.ts";
-import { messageOf } from "../src/errors.ts";
+import type { Inboxes } from "../src/client/inboxes.ts";
+import type { LeaseRequest, LeaseStatus } from "../src/protocol/lease.ts";
+import { messageOf } from "../src/system/errors.ts";
 import { unlessAborted } from "../src/time/abort.ts";
 import { Alarm } from "../src/time/alarm.ts";
 import type { Clock } from "../src/time/clock.ts";
-import type { Digest } from "../src/wakes/digest.ts";
 import type { RunOutcome } from "../src/wakes/holds.ts";
 import type { Occasion } from "../src/wakes/inbox.ts";
+import type { Digest } from "../src/wakes/source.ts";
 import type { ReadOnlyGuard } from "./guard.ts";
 
 /** Pi gives no sign when a compaction has really ended, when the user's queue empties, or when a run fails to start. */
@@ -13,7 +14,7 @@ const RECHECK_MS = 50;
 /** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
 const DEFERRAL_MS = 60_000;
 
-type RemoteInbox = Pick<Remote<EngineCalls>, "take" | "confirm" | "release" | "withhold" | "runEnded">;
+type RemoteInbox = Pick<Inboxes, "take" | "confirm" | "release" | "withhold" | "runEnded" | "userSpoke">;
 
 export interface Surroundings {
   inbox(): RemoteInbox | undefined;
@@ -39,6 +40,8 @@ export class Courier {
   /** Counted from the first wake of a run. */
   private tokens: number | undefined;
   private runIsFromWake = false;
+  /** From a wake's receipt until its run ends or the user speaks. */
+  private isInWakeRun = false;
   private revision: Digest | undefined;
   private readonly recheck: Alarm;
 
@@ -54,12 +57,17 @@ export class Courier {
     return this.sent !== undefined || this.runIsFromWake;
   }
 
+  get run(): LeaseRequest["run"] {
+    if (this.isInWakeRun) return "wake";
+    return this.isRunning ? "user" : "none";
+  }
+
   /** Starts a run for what is due, if Pi is idle. */
   poke(): void {
     if (this.isClosed || this.isRunning || this.isTaking) return;
-    if (this.isOverdue && this.world.isIdle()) {
+    if (this.sent && this.isOverdue && this.world.isIdle()) {
       this.guard.release();
-      this.giveBack(true);
+      this.giveBack(this.sent.digest, true);
     }
     if (!this.sent && !this.world.isDue("idle")) return;
     if (!this.sent && this.isFree) this.world.inBackground(this.deliver());
@@ -71,21 +79,23 @@ export class Courier {
     this.lookForReceipt();
     if (this.sent || this.isTaking || this.guard.isEngaged || !this.world.isDue(occasion)) return undefined;
     const taking = this.take(occasion).then((digest) => {
-      if (digest && abort?.aborted) this.giveBack(false);
+      if (digest && abort?.aborted) this.giveBack(digest, false);
       else if (digest && this.accept(digest)) return digest;
       return undefined;
     });
     return unlessAborted(taking, abort, () => undefined);
   }
 
-  /** A source of the digest that is on its way has been stopped, and Pi may be slow enough for that to matter. */
-  revise(revision: Digest | undefined): void {
-    this.revision = revision;
-    if (!revision || revision.id !== this.sent?.digest.id) return;
-    this.lookForReceipt();
-    if (!this.sent) return;
-    this.sent.digest = revision;
-    this.world.handedOver(revision);
+  statusChanged(status: Pick<LeaseStatus, "inFlight" | "revision"> | undefined): void {
+    this.revision = status?.revision;
+    if (this.sent && this.revision?.id === this.sent.digest.id) this.revise(this.revision);
+    if (status?.inFlight !== undefined) this.accountFor(status.inFlight);
+    this.poke();
+  }
+
+  userSpoke(): void {
+    this.isInWakeRun = false;
+    this.world.inBackground(this.world.inbox()?.userSpoke());
   }
 
   /** `digestId` is that of the message that starts the run, if it is one of ours. */
@@ -101,22 +111,24 @@ export class Courier {
     this.isRunning = true;
   }
 
-  messageRecorded(digestId: string | undefined, tokens: number): void {
-    if (digestId !== undefined && digestId === this.sent?.digest.id) this.confirm(digestId);
-    else this.lookForReceipt();
+  /** Pi records a message only after all extensions have heard of it, so a receipt is looked for now and just after. */
+  messageEnded(tokens: number): void {
+    this.lookForReceipt();
+    if (this.sent) this.clock.after(0, () => this.isClosed || this.lookForReceipt());
     if (this.tokens !== undefined) this.tokens += tokens;
   }
 
   /** The agent has finished with what it was given, though a print run may go on. */
   async answered(outcome: RunOutcome): Promise<void> {
     this.lookForReceipt();
-    if (this.isOverdue) this.giveBack(false);
+    if (this.sent && this.isOverdue) this.giveBack(this.sent.digest, false);
     else if (this.sent) this.sent.deferredUntil = this.clock.awake() + DEFERRAL_MS;
     this.guard.release();
     const { tokens = 0 } = this;
     this.tokens = undefined;
     this.runIsFromLifecycle = false;
     this.runIsFromWake = false;
+    this.isInWakeRun = false;
     await this.world.inbox()?.runEnded(outcome, tokens);
   }
 
@@ -127,6 +139,7 @@ export class Courier {
   }
 
   close(): void {
+    this.lookForReceipt();
     this.isClosed = true;
     this.recheck.clear();
   }
@@ -141,7 +154,7 @@ export class Courier {
 
   private async deliver(): Promise<void> {
     const digest = await this.take("idle");
-    if (digest && !this.isFree) this.giveBack(false);
+    if (digest && !this.isFree) this.giveBack(digest, false);
     else if (digest && this.accept(digest)) {
       this.world.startRun(digest);
       if (this.sent && this.world.isIdle()) this.sent.deferredUntil = Number.POSITIVE_INFINITY;
@@ -164,7 +177,7 @@ export class Courier {
     try {
       this.applyRules(digest);
     } catch (error) {
-      this.world.inBackground(this.world.inbox()?.withhold(messageOf(error)));
+      this.world.inBackground(this.world.inbox()?.withhold(digest.id, messageOf(error)));
       return false;
     }
     this.sent = { digest, deferredUntil: 0 };
@@ -177,7 +190,23 @@ export class Courier {
     this.runIsFromLifecycle ||= fromLifecycle === true;
   }
 
-  /** A message that enters a run between turns raises no event. */
+  /** A source of the digest that is on its way has been stopped, and Pi may be slow enough for that to matter. */
+  private revise(revision: Digest): void {
+    this.lookForReceipt();
+    if (!this.sent) return;
+    this.sent.digest = revision;
+    this.world.handedOver(revision);
+  }
+
+  /** A digest may have been taken before a reload, or its receipt may have been lost with an engine. */
+  private accountFor(digestId: string): void {
+    if (this.isTaking || this.sent?.digest.id === digestId) return;
+    const inbox = this.world.inbox();
+    this.world.inBackground(
+      this.world.hasRecorded(digestId) ? inbox?.confirm(digestId) : inbox?.release(digestId, false),
+    );
+  }
+
   private lookForReceipt(): void {
     if (this.sent && this.world.hasRecorded(this.sent.digest.id)) this.confirm(this.sent.digest.id);
   }
@@ -186,14 +215,15 @@ export class Courier {
     const withdrawn = this.sent?.digest.withdrawn;
     this.sent = undefined;
     this.tokens ??= 0;
+    this.isInWakeRun = true;
     this.world.inBackground(this.world.inbox()?.confirm(digestId, withdrawn));
   }
 
-  private giveBack(hasFailed: boolean): void {
+  private giveBack({ id }: Digest, hasFailed: boolean): void {
     if (this.sent) this.world.handedOver(undefined);
     this.sent = undefined;
     this.runIsFromLifecycle &&= this.isRunning;
     this.runIsFromWake &&= this.isRunning;
-    this.world.inBackground(this.world.inbox()?.release(hasFailed));
+    this.world.inBackground(this.world.inbox()?.release(id, hasFailed));
   }
 }

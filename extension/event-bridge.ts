@@ -1,22 +1,33 @@
 import { inspect } from "node:util";
-import { MAX_TEXT_BYTES } from "../src/limits.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { globOf, isLifecycleEvent, type LIFECYCLE_EVENTS } from "../src/loops/events.ts";
-import { cutBytes } from "../src/output/text.ts";
-import type { Session } from "./session.ts";
+import { MAX_TEXT_BYTES } from "../src/state/limits.ts";
+import { cutBytes } from "../src/text/text.ts";
+
+interface Surroundings {
+  closing: AbortSignal;
+  /** Whether the calls nested in this one are only our questions to the guards. */
+  isProbe(toolCallId: string | undefined): boolean;
+  /** Whether this one of Pi's events should fire a loop now. */
+  isAwaited(name: string): boolean;
+  emit(name: string, text: string, toolCallId?: string): void;
+}
 
 /** Passes Pi's events to the loops that wait for them, and our own to other extensions. */
 export class EventBridge {
   private readonly subscriptions = new Map<string, () => void>();
-  /** Our own events have fired their loops in the engine already. */
+  /** The events of the session's own engine have fired their loops there already. */
   private readonly ours = new WeakSet<object>();
 
-  constructor(private readonly session: Session) {
-    const { pi, permissions } = session;
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly world: Surroundings,
+  ) {
     pi.on("tool_execution_start", ({ type, toolCallId, parentToolCallId, toolName, args }) => {
-      if (!permissions.probe.isAsking(parentToolCallId)) this.lifecycle(type, { toolName, args }, toolCallId);
+      if (!world.isProbe(parentToolCallId)) this.lifecycle(type, { toolName, args }, toolCallId);
     });
     pi.on("tool_execution_end", ({ type, toolCallId, parentToolCallId, toolName, isError, result }) => {
-      if (permissions.probe.isAsking(parentToolCallId)) return;
+      if (world.isProbe(parentToolCallId)) return;
       const parts: { text?: string }[] = Array.isArray(result?.content) ? result.content : [];
       this.lifecycle(type, { toolName, isError, result: parts.map(({ text = "" }) => text).join("\n") }, toolCallId);
     });
@@ -27,12 +38,12 @@ export class EventBridge {
     pi.on("model_select", ({ type, model, source }) =>
       this.lifecycle(type, { model: `${model.provider}/${model.id}`, source }),
     );
-    session.closing.addEventListener("abort", () => this.listenFor([]));
+    world.closing.addEventListener("abort", () => this.listenFor([]));
   }
 
-  publish(name: string, payload: object): void {
-    this.ours.add(payload);
-    this.session.pi.events.emit(name, payload);
+  publish(name: string, payload: object, isFromOwnEngine: boolean): void {
+    if (isFromOwnEngine) this.ours.add(payload);
+    this.pi.events.emit(name, payload);
   }
 
   listenFor(events: string[]): void {
@@ -44,23 +55,16 @@ export class EventBridge {
     for (const name of events) {
       if (this.subscriptions.has(name) || isLifecycleEvent(name) || globOf(name) !== undefined) continue;
       const hear = (payload: unknown): unknown => this.ours.has(payload as object) || this.forward(name, payload);
-      this.subscriptions.set(name, this.session.pi.events.on(name, hear));
+      this.subscriptions.set(name, this.pi.events.on(name, hear));
     }
   }
 
   private lifecycle(name: (typeof LIFECYCLE_EVENTS)[number], payload?: object, toolCallId?: string): void {
-    const { live, delivery } = this.session;
-    if (live?.status.events.includes(name) && !delivery.courier.runIsFromLifecycle)
-      this.forward(name, payload, toolCallId);
+    if (this.world.isAwaited(name)) this.forward(name, payload, toolCallId);
   }
 
   private forward(name: string, payload: unknown, toolCallId?: string): void {
-    const text = cutBytes(asText(payload), MAX_TEXT_BYTES);
-    const { session } = this;
-    session.inBackground(
-      session.live?.client.call.emit(name, text, toolCallId) ??
-        session.engine().then(({ call }) => call.emit(name, text, toolCallId)),
-    );
+    this.world.emit(name, cutBytes(asText(payload), MAX_TEXT_BYTES), toolCallId);
   }
 }
 

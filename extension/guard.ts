@@ -4,7 +4,7 @@ import type {
   ToolCallEvent,
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
-import type { RunRules } from "../src/wakes/digest.ts";
+import type { RunRules } from "../src/wakes/source.ts";
 
 const ENTRY_TYPE = "pi-monitors:tools";
 const BUILT_IN_READERS = ["read", "grep", "find", "ls"];

@@ -7,14 +7,13 @@ import {
   getShellConfig,
 } from "@earendil-works/pi-coding-agent";
 import * as tui from "@mariozechner/pi-tui";
-import { Type } from "typebox";
 
 export default async function piMonitors(pi: ExtensionAPI): Promise<void> {
   // Pi refuses to start if an extension throws, so even the loader is imported in here.
   try {
     const { load } = await import("../loader/entry.js");
     const { module, install } = await load("extension");
-    module.activate(pi, { install, tui, Type, AgentSession, copyToClipboard, getAgentDir, getShellConfig });
+    module.activate(pi, { install, tui, AgentSession, copyToClipboard, getAgentDir, getShellConfig });
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
     const message = `pi-monitors could not load, so monitors and loops are off. ${cause}\n/reload tries again.`;

@@ -1,11 +1,9 @@
 import type * as agent from "@earendil-works/pi-coding-agent";
 import type * as tui from "@mariozechner/pi-tui";
-import type { Type } from "typebox";
-import type { Install } from "../src/paths.ts";
+import type { Install } from "../src/system/paths.ts";
 
 /** Pi's own modules, which the bundle gets from the entry instead of importing them. */
 export interface Kit extends Pick<typeof agent, "AgentSession" | "copyToClipboard" | "getAgentDir" | "getShellConfig"> {
   install: Install;
   tui: typeof tui;
-  Type: typeof Type;
 }

@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { HostStatus, LastIds, OpenMonitor } from "../src/engine/protocol.ts";
+import type { LastIds, LeaseStatus } from "../src/protocol/lease.ts";
+import type { OpenMonitor } from "../src/state/views.ts";
 
 const ENTRY_TYPE = "pi-monitors:ledger";
 
@@ -14,7 +15,7 @@ interface Entry {
 /** What a conversation must remember beyond its engine: the ids that it has used, and the monitors that it waits for. */
 export class Ledger {
   lastIds: LastIds = { monitor: 0, loop: 0 };
-  private readonly open = new Map<string, OpenMonitor>();
+  private readonly byId = new Map<string, OpenMonitor>();
 
   constructor(
     private readonly pi: ExtensionAPI,
@@ -26,12 +27,19 @@ export class Ledger {
     }
   }
 
-  update({ open, lastIds }: Pick<HostStatus, "open" | "lastIds">): void {
-    const opened = open
-      .filter(({ id, ending }) => !this.open.has(id) || this.open.get(id)?.ending !== ending)
-      .map(({ id, name, ending }) => ({ id, name, ending }));
+  /** The monitors whose end the agent has not heard of. */
+  get open(): OpenMonitor[] {
+    return [...this.byId.values()];
+  }
+
+  update({ open, lastIds }: Pick<LeaseStatus, "open" | "lastIds">): void {
+    const isChanged = ({ id, ending, keep }: OpenMonitor): boolean => {
+      const known = this.byId.get(id);
+      return !known || known.ending !== ending || known.keep !== keep;
+    };
+    const opened = open.filter(isChanged).map(({ awaited, ...monitor }) => monitor);
     const stillOpen = new Set(open.map(({ id }) => id));
-    const closed = [...this.open.keys()].filter((id) => !stillOpen.has(id));
+    const closed = [...this.byId.keys()].filter((id) => !stillOpen.has(id));
     const hasNewIds = lastIds.monitor > this.lastIds.monitor || lastIds.loop > this.lastIds.loop;
     if (opened.length + closed.length === 0 && !hasNewIds) return;
     const entry: Entry = { version: 1, lastIds, opened, closed };
@@ -41,14 +49,7 @@ export class Ledger {
 
   /** The monitors that are open so far belong to another Pi, which will close them itself. */
   disown(): void {
-    this.open.clear();
-  }
-
-  /** Returns the monitors that were still open. */
-  closeAll(): OpenMonitor[] {
-    const open = [...this.open.values()];
-    this.update({ open: [], lastIds: this.lastIds });
-    return open;
+    this.byId.clear();
   }
 
   private apply({ version, lastIds, opened, closed }: Entry): void {
@@ -57,7 +58,7 @@ export class Ledger {
       monitor: Math.max(this.lastIds.monitor, lastIds.monitor),
       loop: Math.max(this.lastIds.loop, lastIds.loop),
     };
-    for (const monitor of opened) this.open.set(monitor.id, monitor);
-    for (const id of closed) this.open.delete(id);
+    for (const monitor of opened) this.byId.set(monitor.id, monitor);
+    for (const id of closed) this.byId.delete(id);
   }
 }

@@ -16,12 +16,12 @@ export function activate(pi: ExtensionAPI, kit: Kit): void {
   registerLoopCommand(session);
   registerWakeCard(pi, kit);
 
-  pi.on("session_start", async ({ reason }, ctx) => {
-    await session.open(ctx, reason === "reload");
+  pi.on("session_start", async (event, ctx) => {
+    await session.open(event, ctx);
     // Not awaited: a dialog that is awaited here makes Pi exit in RPC mode.
-    if (reason === "startup" && session.isAttended) session.inBackground(autoStart(session));
+    if (event.reason === "startup" && session.isAttended) session.inBackground(autoStart(session));
   });
-  pi.on("session_shutdown", ({ reason }) => session.close(reason === "reload"));
-  pi.on("session_before_switch", () => session.confirmLeaving());
+  pi.on("session_shutdown", ({ reason }) => session.close(reason));
+  pi.on("session_before_switch", ({ targetSessionFile }) => session.confirmLeaving(targetSessionFile));
   pi.on("session_before_fork", () => session.confirmLeaving());
 }

@@ -1,7 +1,7 @@
 import type { Theme as PiTheme } from "@earendil-works/pi-coding-agent";
 import type { Component, TUI } from "@mariozechner/pi-tui";
-import { messageOf } from "../src/errors.ts";
-import { Follower } from "../src/sessions/follower.ts";
+import { Follower } from "../src/client/follower.ts";
+import { messageOf } from "../src/system/errors.ts";
 import { embed } from "../ui/embedded.tsx";
 import { Dashboard } from "../ui/model/dashboard.ts";
 import { type Key, keysOf } from "../ui/model/keys.ts";
@@ -40,9 +40,9 @@ export async function showOverlay(session: Session): Promise<void> {
   const shown = ctx.ui.custom<void>(
     (tui, theme, _keybindings, done) => {
       const follower = new Follower(async () => {
-        await host.engine();
-        return [host.record];
-      });
+        await host.own();
+        return [{ project: host.project, listing: host.listing }];
+      }, host.bundle);
       return overlayComponent(session, follower, { tui, theme, done, disposed: disposed.resolve });
     },
     { overlay: true, overlayOptions: { anchor: "top-center", width: "100%" } },
@@ -129,8 +129,12 @@ function translate(data: string, { tui }: Kit): Key[] {
 function themeOf(theme: PiTheme): Theme {
   const color = (name: Parameters<PiTheme["fg"]>[0]) => (text: string) => theme.fg(name, text);
   return {
-    ...{ accent: color("accent"), success: color("success"), warning: color("warning"), error: color("error") },
-    ...{ muted: color("muted"), border: color("borderMuted") },
+    accent: color("accent"),
+    success: color("success"),
+    warning: color("warning"),
+    error: color("error"),
+    muted: color("muted"),
+    border: color("borderMuted"),
     plain: (text) => text,
     bold: (text) => theme.bold(text),
     selected: (text) => theme.bg("selectedBg", text),

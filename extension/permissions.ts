@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import { visible } from "../src/output/text.ts";
 import { quoteForShell } from "../src/process/quoting.ts";
+import { visible } from "../src/text/text.ts";
 import { BashProbe, type BashTool } from "./bash-probe.ts";
 
 const ONCE = "Allow once";

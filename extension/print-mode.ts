@@ -1,11 +1,11 @@
-import type { OpenMonitor } from "../src/engine/protocol.ts";
-import { EngineGone } from "../src/engine/wire.ts";
-import { monitorLabel } from "../src/store/describe.ts";
+import { stillWaitingWake } from "../src/agent/session-notes.ts";
+import { EngineGone } from "../src/protocol/wire.ts";
+import type { OpenMonitor } from "../src/state/views.ts";
 import type { Clock } from "../src/time/clock.ts";
 import { MINUTE, SECOND } from "../src/time/duration.ts";
-import { type Digest, digestText, fitList } from "../src/wakes/digest.ts";
+import type { Digest } from "../src/wakes/source.ts";
+import type { SessionContext } from "./context.ts";
 import type { Courier } from "./courier.ts";
-import type { Session } from "./session.ts";
 
 const TELL_EVERY_MS = 30 * MINUTE;
 /** No one is there to mend a provider that keeps failing, and a script must get its exit code. */
@@ -17,7 +17,7 @@ export class PrintRun {
   private errorsInARow = 0;
 
   constructor(
-    private readonly session: Pick<Session, "host" | "closing">,
+    private readonly session: Pick<SessionContext, "host" | "closing">,
     private readonly courier: Pick<Courier, "takeForRun">,
     private readonly clock: Clock,
   ) {}
@@ -44,7 +44,7 @@ export class PrintRun {
     const cancel = this.clock.after(SECOND, () => resolve(undefined));
     host.once("status", resolve);
     try {
-      await host.engine();
+      await host.own();
       const digest = await this.courier.takeForRun("idle");
       if (!digest) await changed;
       return digest;
@@ -59,11 +59,6 @@ export class PrintRun {
 
   private stillWaiting(awaited: OpenMonitor[]): Digest {
     this.tellAt = undefined;
-    const title = "This run is still waiting for these monitors";
-    const paragraphs = [
-      ...fitList(awaited.map(monitorLabel)),
-      "End your turn to keep waiting, or use MonitorStop on any that will not finish.",
-    ];
-    return { id: `waiting-${this.clock.now()}`, text: digestText([{ title, paragraphs }]), titles: [title] };
+    return { id: `waiting-${this.clock.now()}`, ...stillWaitingWake(awaited) };
   }
 }

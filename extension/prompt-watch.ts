@@ -3,6 +3,8 @@ import type { AgentSession, ExtensionAPI, ExtensionContext, PromptOptions } from
 interface Wakes {
   /** A wake has been handed to Pi, or its run is under way. */
   isWaking(): boolean;
+  /** That run may only read, so it is no place for the user's prompt. */
+  isReadOnly(): boolean;
   promptEnded(): void;
 }
 
@@ -30,7 +32,7 @@ export class PromptWatch {
     function prompt(this: AgentSession, text: string, options?: PromptOptions): Promise<void> {
       const isOurs = !closing.aborted && this.sessionManager === sessionManager;
       if (!isOurs || watch.isCommand(text, options)) return original.call(this, text, options);
-      return watch.follow(options, (changed) => original.call(this, text, changed));
+      return watch.follow(this, options, (changed) => original.call(this, text, changed));
     }
     prototype.prompt = prompt;
     closing.addEventListener("abort", () => {
@@ -47,6 +49,7 @@ export class PromptWatch {
   }
 
   private async follow(
+    session: AgentSession,
     options: PromptOptions | undefined,
     send: (options?: PromptOptions) => Promise<void>,
   ): Promise<void> {
@@ -54,6 +57,7 @@ export class PromptWatch {
     const mustSteer = this.wakes.isWaking() && options?.streamingBehavior === undefined;
     this.underWay++;
     try {
+      if (mustSteer && this.wakes.isReadOnly()) await session.waitForIdle();
       await send(mustSteer ? { ...options, streamingBehavior: "steer" } : options);
     } finally {
       this.underWay--;

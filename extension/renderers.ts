@@ -1,28 +1,12 @@
-// How our tools, our wakes and our status look in Pi.
+// How our tools and our wakes look in Pi.
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
-import type { HostStatus } from "../src/engine/protocol.ts";
-import { cleanText, oneLine } from "../src/output/text.ts";
-import { plural } from "../src/store/describe.ts";
-import { WAKE_TYPE, type WakeDetails } from "./delivery.ts";
+import { cleanText, oneLine } from "../src/text/text.ts";
 import type { Kit } from "./kit.ts";
+import { WAKE_TYPE, type WakeDetails } from "./messages.ts";
 
 const COLLAPSED_LINES = 4;
-const HOLDS = { muted: "muted", aborted: "after an abort", provider: "provider error" };
 const FENCED = /^<untrusted-output>\n([\s\S]*?)\n<\/untrusted-output>$/gm;
-
-export function statusLine({ runningMonitors, activeLoops, pendingWakes, hold }: HostStatus): string | undefined {
-  const isLive = runningMonitors + activeLoops + pendingWakes > 0;
-  if (!isLive && hold !== "muted") return undefined;
-  const wakes = pendingWakes > 0 ? plural(pendingWakes, "wake") : "wakes";
-  const parts = [
-    runningMonitors > 0 && plural(runningMonitors, "monitor"),
-    activeLoops > 0 && plural(activeLoops, "loop"),
-    hold ? `${wakes} held (${HOLDS[hold]})` : pendingWakes > 0 && `${wakes} pending`,
-    hold ? "/monitors unmute" : "/monitors",
-  ];
-  return `${hold ? "○" : "●"} ${parts.filter(Boolean).join(" · ")}`;
-}
 
 /** One line for the call, and the first few of the result until it is expanded. */
 export function toolRenderers(name: string, summarize: (args: never) => unknown[], kit: Kit): ToolRenderers {

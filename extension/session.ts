@@ -1,39 +1,59 @@
 import { existsSync } from "node:fs";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { debug } from "../src/debug.ts";
-import type { Client } from "../src/engine/client.ts";
-import { Host } from "../src/engine/host.ts";
-import type { HostStatus } from "../src/engine/protocol.ts";
-import { EngineGone } from "../src/engine/wire.ts";
-import { messageOf } from "../src/errors.ts";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  SessionShutdownEvent,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { engineDownNote, goneNote } from "../src/agent/session-notes.ts";
+import type { Client } from "../src/client/client.ts";
+import { endEngineOfFirstRelease } from "../src/client/first-release.ts";
+import { discardHandover, type Handover, leaveHandover, takeHandover } from "../src/client/handover.ts";
+import { Host } from "../src/client/host.ts";
+import { Project } from "../src/client/project.ts";
+import { sweep } from "../src/client/sweep.ts";
 import { mayHaveLoops } from "../src/loops/peek.ts";
-import { cleanText } from "../src/output/text.ts";
-import { loopsPath } from "../src/paths.ts";
-import { newSession, ownerOfLoops, ownSession } from "../src/sessions/registry.ts";
-import { sweepDeadSessions } from "../src/sessions/sweep.ts";
-import { DEFAULT_LOG_CAP, parseLogCap } from "../src/settings/log-cap.ts";
-import { plural } from "../src/store/describe.ts";
+import type { Shell } from "../src/process/invocation.ts";
+import { PROTOCOL } from "../src/protocol/calls.ts";
+import type { LeaseStatus } from "../src/protocol/lease.ts";
+import { EngineGone } from "../src/protocol/wire.ts";
+import { earlierListing } from "../src/registry/listings.ts";
+import { logCapOrDefault } from "../src/settings/log-cap.ts";
+import { plural } from "../src/state/describe.ts";
+import type { OpenMonitor } from "../src/state/views.ts";
+import { debug } from "../src/system/debug.ts";
+import { messageOf } from "../src/system/errors.ts";
+import { loopsPath, realPath } from "../src/system/paths.ts";
+import { cleanText } from "../src/text/text.ts";
 import { Delivery } from "./delivery.ts";
 import { EventBridge } from "./event-bridge.ts";
 import { ReadOnlyGuard } from "./guard.ts";
 import type { Kit } from "./kit.ts";
+import { askAboutMonitors, printFarewell, tellOfLoopsLeftBehind } from "./leaving.ts";
 import { Ledger } from "./ledger.ts";
 import { Permissions } from "./permissions.ts";
-import { statusLine } from "./renderers.ts";
 import { shellOf } from "./shell.ts";
+import { statusLine } from "./status-line.ts";
+import { TypedLoops } from "./typed-loops.ts";
 
-/** One Pi session's tie to its engine, from `session_start` to `session_shutdown`. */
+interface Opened {
+  ctx: ExtensionContext;
+  host: Host;
+  project: Project;
+}
+
+/** The extension's state for one Pi session, from `session_start` to `session_shutdown`. */
 export class Session {
   readonly guard: ReadOnlyGuard;
   readonly permissions: Permissions;
   readonly delivery: Delivery;
-  /** The user has typed a `/loop` that the model is to create, so the next loop of this run is the user's own. */
-  isAskedForLoop = false;
+  readonly typedLoops: TypedLoops;
   private readonly events: EventBridge;
   private readonly ending = new AbortController();
-  private opened: { ctx: ExtensionContext; host: Host } | undefined;
+  private opened: Opened | undefined;
   private failure = "This Pi session is not open.";
   private shownStatus: string | undefined;
+  private takesAlong = false;
 
   constructor(
     readonly pi: ExtensionAPI,
@@ -42,11 +62,14 @@ export class Session {
     this.guard = new ReadOnlyGuard(pi);
     this.permissions = new Permissions(pi);
     // Before the delivery, which forgets at `agent_settled` who started the run.
-    this.events = new EventBridge(this);
-    this.delivery = new Delivery(this);
-    pi.on("agent_settled", () => {
-      this.isAskedForLoop = false;
+    this.events = new EventBridge(pi, {
+      closing: this.closing,
+      isProbe: (toolCallId) => this.permissions.probe.isAsking(toolCallId),
+      isAwaited: (name) => this.status?.events.includes(name) === true && !this.delivery.courier.runIsFromLifecycle,
+      emit: (name, text, toolCallId) => this.inBackground(this.emitToLoops(name, text, toolCallId)),
     });
+    this.delivery = new Delivery(this);
+    this.typedLoops = new TypedLoops(pi);
   }
 
   /** Aborts at shutdown, after which any use of `pi` or `ctx` would throw. */
@@ -62,92 +85,82 @@ export class Session {
     return this.parts.host;
   }
 
-  /** The engine and its status, if there is one. Nothing is started. */
-  get live(): { client: Client; status: HostStatus } | undefined {
-    const { client, status } = this.opened?.host ?? {};
-    return client && status && { client, status };
+  get project(): Project {
+    return this.parts.project;
+  }
+
+  /** Absent while the session has no engine. */
+  get status(): LeaseStatus | undefined {
+    return this.opened?.host.status;
   }
 
   /** False in print and JSON mode, and if the session could not be opened. */
   get isAttended(): boolean {
-    return this.opened?.host.record.isListed === true;
+    return this.opened?.host.listing.isAttended === true;
   }
 
-  async open(ctx: ExtensionContext, isReload: boolean): Promise<void> {
-    const id = ctx.sessionManager.getSessionId();
+  /** As Pi's bash tool would use it now. */
+  get shell(): Shell {
+    return shellOf(this.pi, this.ctx, this.kit);
+  }
+
+  async open({ reason, previousSessionFile }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     const ledger = new Ledger(this.pi, ctx);
-    const earlier = isReload ? ownSession(id) : undefined;
-    const { bundle } = this.kit.install;
-    const bundles = [...(earlier?.bundles ?? []).filter((each) => each !== bundle), bundle];
-    const about = { id, cwd: ctx.cwd, isListed: ctx.mode === "tui" || ctx.mode === "rpc", bundles };
-    // A session that is not saved may still borrow the id of one that is.
-    const isThrowaway = ctx.sessionManager.getSessionFile() === undefined && !existsSync(loopsPath(id));
+    const unheardOf = ledger.open;
+    const handover = await this.takeHandover(reason, ctx);
     try {
-      const host = new Host(earlier ? { ...earlier, ...about } : { ...newSession(about), isThrowaway }, {
-        shell: () => shellOf(this.pi, ctx, this.kit),
-        loopsPath: loopsPath(id),
-        maxLogBytes: this.logCap(ctx),
-        lastIds: ledger.lastIds,
-      });
-      this.opened = { ctx, host };
-      this.delivery.prompts.start(this.kit.AgentSession, ctx, this.closing);
-      host.on("warning", (message) => this.notify(message, "warning"));
-      host.on("event", (name, payload) => this.events.publish(name, payload));
-      host.on("status", (status) => {
-        this.delivery.courier.revise(status.revision);
-        this.delivery.courier.poke();
-        this.events.listenFor(status.events);
-        this.showStatus(status);
-        ledger.update(status);
-      });
-      await host.open(earlier !== undefined);
+      await this.openHost(ctx, ledger, handover);
     } catch (error) {
       this.failure = `pi-monitors could not start: ${messageOf(error)}. Check that TMPDIR is writable, then /reload.`;
       ctx.ui.notify(this.failure, "error");
       return;
     }
-    const owner = await ownerOfLoops(this.host.record);
-    if (owner !== this.host.record) {
-      if (!this.live) ledger.disown();
+    const earlier = await earlierListing(this.host.listing);
+    if (earlier) {
+      if (!handover) ledger.disown();
       this.notify(
-        `This session is also open in another Pi (process ${owner.pid}). Its monitors and loops stay there.`,
+        `This session is also open in another Pi (process ${earlier.pid}). Its monitors and loops stay there.`,
         "warning",
       );
-    } else if (!this.live) this.delivery.tellOfGone(ledger.closeAll());
-    if (this.isAttended) this.inBackground(this.engineIfNeeded());
-    this.inBackground(sweepDeadSessions());
+    }
+    const isGoingOn = reason === "reload" && handover !== undefined;
+    this.delivery.beforeNextRun(this.catchUp(earlier || isGoingOn ? [] : unheardOf, ledger, reason === "reload"));
+    tellOfLoopsLeftBehind(this, reason, previousSessionFile);
+    if (this.isAttended) this.inBackground(this.host.ownIfNeeded());
+    this.inBackground(sweep());
   }
 
-  async close(isReload: boolean): Promise<void> {
-    const host = this.opened?.host;
+  async close(reason: SessionShutdownEvent["reason"]): Promise<void> {
+    const { opened, status } = this;
+    if (opened) this.delivery.close();
     this.showStatus(undefined);
     this.ending.abort();
     this.opened = undefined;
-    await (isReload ? host?.detach() : host?.close());
+    if (!opened) return;
+    const { host, ctx } = opened;
+    if (reason === "reload") {
+      leaveHandover(await host.handOver(), host.listing.id);
+    } else if (reason !== "quit" && (this.takesAlong || status?.hasKept)) {
+      leaveHandover(await host.handOver(this.takesAlong ? "take-along" : "switch"));
+    } else {
+      const isInTerminal = ctx.mode === "tui";
+      const farewell = await host.close();
+      if (reason === "quit") printFarewell(farewell, isInTerminal);
+    }
   }
 
-  /** The engine, started if need be. */
-  engine(): Promise<Client> {
-    return this.host.engine();
+  /** `targetFile` is that of a session that is to be resumed. */
+  async confirmLeaving(targetFile?: string): Promise<{ cancel: boolean } | undefined> {
+    const choice = this.opened && (await askAboutMonitors(this, targetFile));
+    this.takesAlong = choice === "take-along";
+    return choice === "cancel" ? { cancel: true } : undefined;
   }
 
-  /** The engine, with the shell as Pi's bash tool would use it now. */
+  /** Its own engine, with the shell as Pi's bash tool would use it now. */
   async engineForCommands(): Promise<Client> {
-    const client = await this.engine();
-    await client.call.setShell(shellOf(this.pi, this.ctx, this.kit));
+    const client = await this.host.own();
+    await client.call.setShell(this.shell);
     return client;
-  }
-
-  /** The engine, unless there is nothing for one to know of. */
-  async engineIfNeeded(): Promise<Client | undefined> {
-    return this.host.status || mayHaveLoops(loopsPath(this.host.record.id)) ? this.engine() : undefined;
-  }
-
-  async confirmLeaving(): Promise<{ cancel: boolean } | undefined> {
-    const running = this.live?.status.runningMonitors;
-    if (!running || this.ctx.mode !== "tui") return undefined;
-    const question = `Leaving this session stops ${plural(running, "running monitor")}. Its loops stay saved with it.`;
-    return { cancel: !(await this.ctx.ui.confirm("Stop the monitors?", question)) };
   }
 
   notify(message: string, level: "info" | "warning" | "error" = "info"): void {
@@ -161,21 +174,82 @@ export class Session {
     work?.catch((error) => (error instanceof EngineGone ? debug(error) : this.notify(messageOf(error), "error")));
   }
 
-  private get parts(): { ctx: ExtensionContext; host: Host } {
+  private get parts(): Opened {
     if (this.opened) return this.opened;
     throw new Error(this.failure);
   }
 
-  private logCap(ctx: ExtensionContext): number {
-    try {
-      return parseLogCap(process.env.PI_MONITORS_MAX_LOG_BYTES);
-    } catch (error) {
-      ctx.ui.notify(messageOf(error), "warning");
-      return DEFAULT_LOG_CAP;
-    }
+  /** What the session before this one has left, if this one can use it. */
+  private async takeHandover(
+    reason: SessionStartEvent["reason"],
+    ctx: ExtensionContext,
+  ): Promise<Handover | undefined> {
+    if (reason === "startup") return undefined;
+    const id = ctx.sessionManager.getSessionId();
+    const handover = takeHandover(reason === "reload" ? id : undefined);
+    if (!handover && reason === "reload") await endEngineOfFirstRelease(id);
+    if (handover?.listing.protocol === PROTOCOL && handover.listing.project === realPath(ctx.cwd)) return handover;
+    discardHandover(handover);
+    return undefined;
   }
 
-  private showStatus(status: HostStatus | undefined): void {
+  private async openHost(ctx: ExtensionContext, ledger: Ledger, handover: Handover | undefined): Promise<void> {
+    const { sessionManager } = ctx;
+    const id = sessionManager.getSessionId();
+    // A session that is not saved may still borrow the id of one that is.
+    const isThrowaway = sessionManager.getSessionFile() === undefined && !existsSync(loopsPath(id));
+    const settings = {
+      session: { id, cwd: ctx.cwd, isAttended: ctx.mode === "tui" || ctx.mode === "rpc", isThrowaway },
+      bundle: this.kit.install.bundle,
+      maxLogBytes: logCapOrDefault((message) => ctx.ui.notify(message, "warning")),
+      hasLoops: () => mayHaveLoops(loopsPath(id)),
+      describe: () => ({
+        shell: shellOf(this.pi, ctx, this.kit),
+        sessionFile: sessionManager.getSessionFile(),
+        loopsPath: loopsPath(id),
+        lastIds: ledger.lastIds,
+        lastFires: this.delivery.lastFires(ctx),
+        run: this.delivery.courier.run,
+      }),
+    };
+    const host = new Host(settings, handover);
+    this.opened = { ctx, host, project: new Project(host) };
+    this.delivery.prompts.start(this.kit.AgentSession, ctx, this.closing);
+    host.on("warning", (message) => this.notify(message, "warning"));
+    host.on("event", (name, payload, isFromOwnEngine) => this.events.publish(name, payload, isFromOwnEngine));
+    host.on("down", (status) => this.delivery.sendNote(engineDownNote(status?.open ?? [])));
+    host.on("status", (status) => {
+      this.delivery.courier.statusChanged(status);
+      this.events.listenFor(status?.events ?? []);
+      this.showStatus(status);
+      ledger.update(status ?? { open: [], lastIds: ledger.lastIds });
+    });
+    await host.open();
+  }
+
+  /** Adopts the project's kept monitors, and tells the agent of those that it still waits for in vain. */
+  private async catchUp(unheardOf: OpenMonitor[], ledger: Ledger, isUpgrade: boolean): Promise<void> {
+    if (this.isAttended) await this.host.adopt();
+    if (this.closing.aborted) return;
+    const open = this.status?.open ?? [];
+    const gone = unheardOf.filter(({ id }) => !open.some((monitor) => monitor.id === id));
+    if (gone.length === 0) return;
+    const snapshot = gone.some(({ keep }) => keep) ? await this.project.snapshot() : undefined;
+    if (this.closing.aborted) return;
+    this.delivery.sendNote(goneNote(isUpgrade ? "upgraded" : "closed", gone, snapshot));
+    ledger.update({ open: this.status?.open ?? [], lastIds: ledger.lastIds });
+    const stopped = gone.filter(({ keep, ending }) => !keep && !ending).length;
+    if (isUpgrade && stopped > 0)
+      this.notify(`The upgrade of pi-monitors has stopped ${plural(stopped, "monitor")}.`, "warning");
+  }
+
+  /** Where the engine runs, the call is made at once, so that it keeps its place among the others. */
+  private async emitToLoops(name: string, text: string, toolCallId: string | undefined): Promise<unknown> {
+    const { call } = this.host.ownClient ?? (await this.host.own());
+    return call.emit(name, text, toolCallId);
+  }
+
+  private showStatus(status: LeaseStatus | undefined): void {
     const text = status && statusLine(status);
     if (text !== this.shownStatus) this.opened?.ctx.ui.setStatus("pi-monitors", text);
     this.shownStatus = text;

@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { expandHome } from "../src/paths.ts";
 import type { Shell } from "../src/process/command.ts";
+import { expandHome } from "../src/system/paths.ts";
 import type { Kit } from "./kit.ts";
 
 /** The shell, the settings and the environment of Pi's bash tool. Pi exports only the first. */

@@ -1,6 +1,7 @@
 import { type Key as InkKey, render, useInput, usePaste, useStdin } from "ink";
 import { type ReactElement, useEffect, useSyncExternalStore } from "react";
-import { Follower, type Locate } from "../src/sessions/follower.ts";
+import { Follower, type Locate } from "../src/client/follower.ts";
+import type { Install } from "../src/system/paths.ts";
 import { framesTo } from "./frames.ts";
 import { Dashboard } from "./model/dashboard.ts";
 import { type Key, keysOf } from "./model/keys.ts";
@@ -18,12 +19,17 @@ const NAMED_KEYS = {
     pageUp: "pageup",
     pageDown: "pagedown",
   },
-  ...{ home: "home", end: "end", return: "enter", escape: "escape", tab: "tab", backspace: "backspace" },
+  home: "home",
+  end: "end",
+  return: "enter",
+  escape: "escape",
+  tab: "tab",
+  backspace: "backspace",
 } satisfies Partial<Record<keyof InkKey, string>>;
 const WHEEL_REPORT = /\x1b\[<6([45]);\d+;\d+M/g;
 
 /** Shows the dashboard on the alternate screen until the user leaves or a signal comes. */
-export async function showFullScreen(locate: Locate): Promise<void> {
+export async function showFullScreen(locate: Locate, { bundle }: Install): Promise<void> {
   const { stdout, stdin } = process;
   if (!stdout.isTTY || !stdin.isTTY) throw new Error("The dashboard needs a terminal.");
   const size = (): Size => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
@@ -31,7 +37,7 @@ export async function showFullScreen(locate: Locate): Promise<void> {
   // Through the terminal, so that it reaches the user's own clipboard over SSH too.
   const copy = async (text: string): Promise<void> =>
     void stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
-  const dashboard = new Dashboard(new Follower(locate), { hugs: false, copy, quit }, size());
+  const dashboard = new Dashboard(new Follower(locate, bundle), { hugs: false, copy, quit }, size());
   const screen = new Screen(stdout);
   const resize = (): void => {
     screen.forget();

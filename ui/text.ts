@@ -1,7 +1,9 @@
 // Widths in terminal cells, for text that has been cleaned and may hold colours.
 import sliceAnsi from "slice-ansi";
 import stringWidth from "string-width";
-import { STYLE_CODES, splitAtStyles } from "./theme.ts";
+import stripAnsi from "strip-ansi";
+import wrapAnsi from "wrap-ansi";
+import { splitAtStyles } from "./theme.ts";
 
 /** Latin letters and the dashboard's own glyphs: one unit, one cell, and no need to look for clusters. */
 const NOT_SIMPLE =
@@ -9,7 +11,7 @@ const NOT_SIMPLE =
 const graphemes = new Intl.Segmenter();
 
 export function widthOf(text: string): number {
-  const plain = text.includes("\x1b") ? text.replace(STYLE_CODES, "") : text;
+  const plain = stripAnsi(text);
   return NOT_SIMPLE.test(plain) ? stringWidth(plain) : plain.length;
 }
 
@@ -39,10 +41,13 @@ export function fit(text: string, width: number, align: "left" | "right" = "left
 /** Breaks one line into rows of at most `width` cells, losing no space, with its colours carried from row to row. */
 export function wrap(line: string, width: number): string[] {
   const rows: string[] = [];
-  let [row, used, styles] = ["", 0, ""];
+  let row = "";
+  let used = 0;
+  let styles = "";
   const endRow = (): void => {
     rows.push(styles ? `${row}\x1b[0m` : row);
-    [row, used] = [styles, 0];
+    row = styles;
+    used = 0;
   };
   for (const [index, part] of splitAtStyles(line).entries()) {
     if (index % 2 === 1) {
@@ -57,13 +62,16 @@ export function wrap(line: string, width: number): string[] {
       for (const { segment } of graphemes.segment(part)) {
         const cells = widthOf(segment);
         if (used > 0 && used + cells > width) endRow();
-        [row, used] = [row + segment, used + cells];
+        row = row + segment;
+        used = used + cells;
       }
     } else {
       for (let at = 0; at < part.length; ) {
         if (used >= width) endRow();
         const piece = part.slice(at, at + width - used);
-        [row, used, at] = [row + piece, used + piece.length, at + piece.length];
+        row = row + piece;
+        used = used + piece.length;
+        at = at + piece.length;
       }
     }
   }
@@ -73,13 +81,5 @@ export function wrap(line: string, width: number): string[] {
 
 /** Breaks prose between words. */
 export function wrapWords(text: string, width: number): string[] {
-  return text.split("\n").flatMap((paragraph) => {
-    const rows: string[] = [];
-    for (const word of paragraph.split(" ")) {
-      const last = rows.at(-1);
-      if (last !== undefined && widthOf(last) + 1 + widthOf(word) <= width) rows[rows.length - 1] = `${last} ${word}`;
-      else rows.push(...wrap(word, width));
-    }
-    return rows;
-  });
+  return wrapAnsi(text, Math.max(width, 1), { hard: true }).split("\n");
 }

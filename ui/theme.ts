@@ -1,3 +1,5 @@
+import stripAnsi from "strip-ansi";
+
 type Paint = (text: string) => string;
 export type Tone = "accent" | "success" | "warning" | "error" | "muted" | "border" | "plain";
 
@@ -22,15 +24,28 @@ const style =
 const bold = style("1", "22");
 
 const colorless: Theme = {
-  ...{ plain, bold, accent: plain, success: plain, warning: plain, error: plain, muted: plain, border: plain },
+  plain,
+  bold,
+  accent: plain,
+  success: plain,
+  warning: plain,
+  error: plain,
+  muted: plain,
+  border: plain,
   selected: style("7", "27"),
 };
 
 /** Only the sixteen colours that the user's terminal defines, so it suits a dark and a light one alike. */
 export const terminalTheme: Theme = {
-  ...{ plain, bold, accent: style("36", "39"), success: style("32", "39"), warning: style("33", "39") },
-  ...{ error: style("31", "39"), muted: style("90", "39"), border: style("90", "39") },
-  selected: (text) => style("97;44", "39;49")(text.replace(STYLE_CODES, "")),
+  plain,
+  bold,
+  accent: style("36", "39"),
+  success: style("32", "39"),
+  warning: style("33", "39"),
+  error: style("31", "39"),
+  muted: style("90", "39"),
+  border: style("90", "39"),
+  selected: (text) => style("97;44", "39;49")(stripAnsi(text)),
 };
 
 export function unlessNoColor(theme: Theme): Theme {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { describeTime } from "../../src/store/describe.ts";
+import { loopRequestText } from "../../src/agent/loop-request.ts";
 import type { Session } from "../session.ts";
 
 /** Pi gives no sign when a message that we sent fails to start a run. */
@@ -8,17 +8,10 @@ const START_LIMIT_MS = 10_000;
 
 /** Gives the model a phrase that `/loop` cannot read exactly, as the user's request to create that loop. */
 export async function askForLoop(session: Session, ctx: ExtensionCommandContext, phrase: string): Promise<void> {
-  const message = requestText(phrase, Date.now());
+  const message = loopRequestText(phrase, Date.now());
+  session.typedLoops.expect(message);
   if (session.isAttended) session.inBackground(sendWhenPossible(session, ctx, message));
   else await sendAndWait(session, ctx, message);
-}
-
-function requestText(phrase: string, now: number): string {
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  return [
-    `Create this loop with LoopCreate: ${phrase}`,
-    `I asked on ${describeTime(now)}, local time (${timeZone}). Put the timing in trigger, a limit in maxFires, and the task in prompt. If no schedule is meant, use trigger idle. If it is unclear or cannot be expressed exactly, ask me first.`,
-  ].join("\n\n");
 }
 
 async function sendWhenPossible(session: Session, ctx: ExtensionCommandContext, message: string): Promise<void> {
@@ -30,7 +23,6 @@ async function sendWhenPossible(session: Session, ctx: ExtensionCommandContext, 
   }
   // As with any prompt of the user's, this lifts a hold on wakes, under which the new loop would never be heard.
   session.delivery.userSpoke();
-  session.isAskedForLoop = true;
   session.pi.sendUserMessage(message, { deliverAs: "followUp" });
 }
 

@@ -5,7 +5,8 @@ import { delimiter, join } from "node:path";
 /** Puts the command on the usual personal PATH, which `pi install` does not. */
 export function link(root: string): string {
   const folder = join(homedir(), ".local", "bin");
-  const [path, target] = [join(folder, "pi-monitors"), join(root, "bin", "pi-monitors.js")];
+  const path = join(folder, "pi-monitors");
+  const target = join(root, "bin", "pi-monitors.js");
   const existing = lstatSync(path, { throwIfNoEntry: false });
   if (existing && !(existing.isSymbolicLink() && readlinkSync(path).endsWith("/bin/pi-monitors.js"))) {
     throw new Error(`${path} exists, and is not a link to pi-monitors. Move it away, then try again.`);

@@ -1,7 +1,7 @@
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
-import { messageOf } from "../../src/errors.ts";
 import { LIFECYCLE_EVENTS } from "../../src/loops/events.ts";
-import { loopsFor } from "../loop-texts.ts";
+import { messageOf } from "../../src/system/errors.ts";
+import { loopsFor } from "../loops.ts";
 import type { Session } from "../session.ts";
 import { unfinished } from "./completion.ts";
 
@@ -44,7 +44,7 @@ async function complete(session: Session, typed: string): Promise<AutocompleteIt
       description: "",
     }));
   } else if (verb && ["pause", "resume", "stop", "delete", "cancel", "off"].includes(verb)) {
-    const loops = (await session.live?.client.call.snapshot())?.loops ?? [];
+    const loops = (await session.host.ownClient?.call.snapshot(session.host.holder))?.loops ?? [];
     const fitting = loopsFor(verb, loops);
     items = [...fitting, { id: "all", name: "Every loop" }].map(({ id, name }) => ({
       value: `${verb} ${id}`,

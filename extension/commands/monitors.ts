@@ -1,5 +1,5 @@
-import { messageOf, quote } from "../../src/errors.ts";
-import { describeAll, describeHold } from "../../src/store/describe.ts";
+import { describeAll, describeHold } from "../../src/state/describe.ts";
+import { messageOf, quote } from "../../src/system/errors.ts";
 import type { Session } from "../session.ts";
 import { unfinished } from "./completion.ts";
 import { link } from "./link.ts";
@@ -38,10 +38,10 @@ function help(): string {
 }
 
 async function list(session: Session): Promise<string> {
-  const snapshot = await (await session.engineIfNeeded())?.call.snapshot();
-  const hold = snapshot?.wakes.hold;
+  const snapshot = await session.project.snapshot();
+  const { hold } = snapshot.wakes;
   const lines = [
-    ...(snapshot ? describeAll(snapshot, Date.now()) : []),
+    ...describeAll(snapshot, Date.now()),
     ...(hold ? [`Wakes are held: ${describeHold(hold, Date.now())}`] : []),
   ];
   return (
@@ -51,6 +51,7 @@ async function list(session: Session): Promise<string> {
 }
 
 async function mute(session: Session, muted: boolean): Promise<string> {
-  await (await (muted ? session.engine() : session.engineIfNeeded()))?.call.mute(muted);
+  await (muted ? session.host.own() : session.host.ownIfNeeded());
+  await session.host.inboxes.mute(muted);
   return muted ? "Wakes are held until /monitors unmute." : "Wakes are delivered again.";
 }

@@ -1,9 +1,10 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { describeCreated, describeInFull, loopList } from "../../src/agent/loop-results.ts";
 import { type LoopVerb, parseLoopCommand, parseMenuAnswers } from "../../src/loops/parse-command.ts";
 import type { LoopRequest } from "../../src/loops/request.ts";
-import { oneLine } from "../../src/output/text.ts";
-import type { LoopView } from "../../src/store/state.ts";
-import { currentLoops, describeCreated, describeInFull, listLoops, loopsFor, withPromptFile } from "../loop-texts.ts";
+import type { LoopView } from "../../src/state/views.ts";
+import { oneLine } from "../../src/text/text.ts";
+import { currentLoops, loopsFor, withPromptFile } from "../loops.ts";
 import type { Session } from "../session.ts";
 import { askForLoop } from "./ask-for-loop.ts";
 
@@ -23,11 +24,11 @@ export async function runLoopCommand(session: Session, ctx: ExtensionCommandCont
   else if (command.kind === "ask-model") await askForLoop(session, ctx, command.phrase);
   else if (command.kind === "manage") await manage(session, command.verb, command.ids);
   else if (command.kind === "menu" && session.ctx.hasUI) await menu(session, ctx);
-  else session.notify(command.kind === "help" ? HELP : await listLoops(session));
+  else session.notify(command.kind === "help" ? HELP : loopList(await currentLoops(session)));
 }
 
 async function create(session: Session, request: LoopRequest): Promise<void> {
-  const created = await (await session.engine()).call.createLoop(withPromptFile(session, request));
+  const created = await (await session.host.own()).call.createLoop(withPromptFile(session, request));
   session.notify(
     [
       ...describeCreated(created),
@@ -55,7 +56,7 @@ async function manage(session: Session, verb: LoopVerb, given: string[] | "all" 
       return session.notify(`Nothing was changed. Say which: /loop ${verb} ${ids[0]}, or /loop ${verb} all.`);
     ids = ids.filter((id) => chosen === "All of them" || chosen.startsWith(`#${id} `));
   }
-  const { call } = await session.engine();
+  const { call } = await session.host.own();
   for (const id of ids) await call.manageLoop(id, verb, "user");
   session.notify(
     [`${DONE[verb]} loop #${ids.join(", #")}.`, ...(verb === "resume" ? heldNote(session) : [])].join("\n"),
@@ -89,8 +90,8 @@ async function menu(session: Session, ctx: ExtensionCommandContext): Promise<voi
   }
 }
 
-function heldNote({ live }: Session): string[] {
-  return live?.status.hold ? ["All wakes are held at present. /monitors unmute lets them go."] : [];
+function heldNote({ status }: Session): string[] {
+  return status?.hold ? ["All wakes are held at present. /monitors unmute lets them go."] : [];
 }
 
 function titleOf({ id, status, schedule, prompt }: LoopView): string {

@@ -1,5 +1,6 @@
 import type { ExtensionToolContext, ToolAnnotations, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Static, TObject } from "typebox";
+import type { Lines } from "../../src/agent/monitor-results.ts";
+import type { ArgumentsOf, ToolText } from "../../src/agent/tools.ts";
 import { unlessAborted } from "../../src/time/abort.ts";
 import type { Kit } from "../kit.ts";
 import { toolRenderers } from "../renderers.ts";
@@ -29,30 +30,37 @@ export interface Call {
 }
 
 export interface Answer {
-  /** Lines; those that do not apply are false or undefined. */
-  text: (string | false | undefined)[];
+  text: Lines;
   details?: { monitorId: string } | { loopId: string };
 }
 
-interface Tool<Parameters extends TObject> {
-  name: string;
-  /** The model pays for this on every request. */
-  description: string;
-  parameters: Parameters;
+interface Behaviour<Arguments> {
   annotations: ToolAnnotations;
   /** The call, in a few words for the transcript. */
-  summary(args: Partial<Static<Parameters>>): unknown[];
-  run(args: Static<Parameters>, call: Call): Promise<Answer>;
+  summary(args: Partial<Arguments>): unknown[];
+  run(args: Arguments, call: Call): Promise<Answer>;
 }
 
-export function defineTool<Parameters extends TObject>(kit: Kit, tool: Tool<Parameters>): ToolDefinition {
-  const { name, description, parameters, annotations } = tool;
+export function defineTool<Tool extends ToolText>(
+  kit: Kit,
+  tool: Tool,
+  behaviour: Behaviour<ArgumentsOf<Tool>>,
+): ToolDefinition {
+  const { name, description, properties, required } = tool;
+  // Through JSON, which drops the descriptions that are absent.
+  const parameters = JSON.parse(
+    JSON.stringify({ type: "object", required: required.length > 0 ? required : undefined, properties }),
+  );
   return {
-    ...{ name, label: name, description, parameters, annotations },
-    ...toolRenderers(name, tool.summary, kit),
-    prepareArguments: (args) => tidy(args, parameters),
+    name,
+    label: name,
+    description,
+    parameters,
+    annotations: behaviour.annotations,
+    ...toolRenderers(name, behaviour.summary, kit),
+    prepareArguments: (args) => tidy(args, tool),
     async execute(id, args, signal, _onUpdate, ctx) {
-      const answer = tool.run(args as Static<Parameters>, { id, signal, ctx });
+      const answer = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx });
       const { text, details } = await unlessAborted(answer, signal, giveUp, ABORT_GRACE_MS);
       return { content: [{ type: "text", text: text.filter(Boolean).join("\n") }], details };
     },
@@ -64,32 +72,18 @@ function giveUp(): never {
 }
 
 /** Arguments as models really send them. A parameter that is not ours is refused, since ignoring it could lose a wake. */
-function tidy(args: unknown, { properties, required }: TObject): Record<string, unknown> {
+function tidy(args: unknown, { properties, required }: ToolText): Record<string, unknown> {
   const names = Object.keys(properties);
   const tidied: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(names.length > 0 && typeof args === "object" ? (args ?? {}) : {})) {
-    if (value === null || value === undefined || (value === "" && !required?.includes(name))) continue;
+    if (value === null || value === undefined || (value === "" && !required.includes(name))) continue;
     if (!names.includes(name)) throw new Error(`There is no parameter "${name}". This tool takes ${names.join(", ")}.`);
-    const schema = properties[name] as { type?: string; enum?: unknown };
+    const field = properties[name];
     const text = typeof value === "string" ? value : JSON.stringify(value);
-    tidied[name] = schema.enum ? text.trim().toLowerCase() : schema.type === "string" ? text : value;
+    if (field?.enum) tidied[name] = text.trim().toLowerCase();
+    else tidied[name] = field?.type === "string" ? text : value;
   }
   return tidied;
-}
-
-/** Builders for the smallest schemas that every provider takes. */
-export function fields({ Type }: Kit) {
-  const about = (description?: string): Record<string, string> => (description ? { description } : {});
-  return {
-    object: Type.Object,
-    required: (description?: string) => Type.String(about(description)),
-    text: (description?: string) => Type.Optional(Type.String(about(description))),
-    number: (description?: string) => Type.Optional(Type.Number(about(description))),
-    flag: (description?: string) => Type.Optional(Type.Boolean(about(description))),
-    optional: Type.Optional,
-    oneOf: <const Values extends string[]>(...values: Values) =>
-      Type.Unsafe<Values[number]>({ type: "string", enum: values }),
-  };
 }
 
 /** An id as the transcript shows it. */

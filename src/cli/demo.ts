@@ -1,13 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { debug } from "../debug.ts";
-import { Host } from "../engine/host.ts";
+import type { Target } from "../client/find.ts";
+import { Host } from "../client/host.ts";
 import type { LoopRequest } from "../loops/request.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
-import type { Install } from "../paths.ts";
-import { newSession, type SessionRecord } from "../sessions/registry.ts";
+import type { Shell } from "../process/invocation.ts";
 import { DEFAULT_LOG_CAP } from "../settings/log-cap.ts";
+import { debug } from "../system/debug.ts";
+import type { Install } from "../system/paths.ts";
 
 const THINKING_MS = 1500;
 const BYTES_PER_TOKEN = 4;
@@ -62,33 +63,30 @@ const LOOPS: LoopRequest[] = [
 ];
 
 /** Runs a real engine over sample commands for as long as `use` does. In place of an agent, wakes are only counted. */
-export async function withDemoSession(install: Install, use: (record: SessionRecord) => Promise<void>): Promise<void> {
-  const record = newSession({
-    id: `demo-${process.pid}`,
-    cwd: process.cwd(),
-    isListed: false,
-    bundles: [install.bundle],
+export async function withDemoSession(install: Install, use: (target: Target) => Promise<void>): Promise<void> {
+  const shell = (): Shell => ({
+    path: "/bin/sh",
+    args: ["-c"],
+    env: { ...process.env, PATH: `${host.holder}:${process.env.PATH}` },
   });
-  const host = new Host(record, {
-    shell: () => ({
-      path: "/bin/sh",
-      args: ["-c"],
-      env: { ...process.env, PATH: `${record.folder}:${process.env.PATH}` },
-    }),
+  const host: Host = new Host({
+    session: { id: `demo-${process.pid}`, cwd: process.cwd(), isAttended: false, isThrowaway: false },
+    bundle: install.bundle,
     maxLogBytes: DEFAULT_LOG_CAP,
-    lastIds: { monitor: 0, loop: 0 },
+    isSolitary: true,
+    hasLoops: () => true,
+    describe: () => ({ shell: shell(), lastIds: { monitor: 0, loop: 0 }, lastFires: [], run: "none" }),
   });
   let isThinking = false;
   async function answerWakes(): Promise<void> {
     isThinking = true;
     try {
-      while (host.client && host.status?.due.idle) {
-        const { call } = host.client;
-        const digest = await call.take("idle");
+      while (host.status?.due.idle) {
+        const digest = await host.inboxes.take("idle");
         if (!digest) continue;
-        await call.confirm(digest.id);
+        await host.inboxes.confirm(digest.id);
         await sleep(THINKING_MS, undefined, { ref: false });
-        await call.runEnded("completed", Math.round(digest.text.length / BYTES_PER_TOKEN));
+        await host.inboxes.runEnded("completed", Math.round(digest.text.length / BYTES_PER_TOKEN));
       }
     } finally {
       isThinking = false;
@@ -96,14 +94,15 @@ export async function withDemoSession(install: Install, use: (record: SessionRec
   }
   host.on("status", () => isThinking || answerWakes().catch((error) => debug("the demo's stand-in agent", error)));
   try {
-    await host.open(false);
-    const { call } = await host.engine();
+    await host.open();
+    const { call } = await host.own();
     for (const loop of LOOPS) await call.createLoop(loop);
     for (const { script, ...monitor } of MONITORS) {
-      writeFileSync(join(record.folder, monitor.command.replace(/ .*/, "")), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
-      await call.startMonitor(monitor);
+      writeFileSync(join(host.holder, monitor.command.replace(/ .*/, "")), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+      await call.startMonitor(monitor, shell());
     }
-    await use(record);
+    // Its own folder stands in for a project, so that no real kept monitor shows among the samples.
+    await use({ project: host.holder, listing: host.listing });
   } finally {
     await host.close();
   }

@@ -1,6 +1,5 @@
-import type { Client } from "../engine/client.ts";
-import { oneLine } from "../output/text.ts";
-import { liveSessions } from "../sessions/registry.ts";
+import type { Project } from "../client/project.ts";
+import { liveListings } from "../registry/listings.ts";
 import {
   describeHold,
   describeLoop,
@@ -8,16 +7,17 @@ import {
   describePhase,
   describeProgress,
   logCaveats,
-} from "../store/describe.ts";
-import type { LoopView, MonitorView } from "../store/state.ts";
+} from "../state/describe.ts";
+import type { LoopView, MonitorView } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
 
-export async function printList(client: Client, asJson: boolean): Promise<void> {
-  const { session, monitors, loops, wakes, loopsProblem, takenAt } = await client.call.snapshot();
+export async function printList(project: Project, asJson: boolean): Promise<void> {
+  const { session, monitors, loops, wakes, loopsProblem, takenAt } = await project.snapshot();
   if (loopsProblem) console.error(`pi-monitors: ${oneLine(loopsProblem, 1000)}`);
   if (asJson) {
     const held = wakes.hold?.cause;
     return printJson({
-      session,
+      session: { id: session.id, cwd: session.cwd, enginePid: session.enginePid },
       monitors: monitors.map(monitorJson),
       loops: loops.map(loopJson),
       wakes: { held, pending: wakes.pending.length },
@@ -28,6 +28,7 @@ export async function printList(client: Client, asJson: boolean): Promise<void> 
       const { id, name, progress, outcome, log } = monitor;
       const facts = [
         describePhase(monitor, takenAt),
+        monitor.keep && "kept",
         progress && describeProgress(progress),
         outcome && `reports ${describeOutcome(outcome)}`,
       ];
@@ -41,66 +42,62 @@ export async function printList(client: Client, asJson: boolean): Promise<void> 
 }
 
 export async function printSessions(asJson: boolean): Promise<void> {
-  const sessions = (await liveSessions()).filter(({ isListed }) => isListed);
+  const sessions = (await liveListings()).filter(({ isAttended }) => isAttended);
   if (asJson)
     return printJson(sessions.map(({ id, cwd, pid, openedAt }) => ({ id, cwd, pid, openedAt: iso(openedAt) })));
   for (const { id, pid, cwd } of sessions) console.log(`${oneLine(id)}  ${pid}  ${oneLine(cwd, 1000)}`);
   if (sessions.length === 0) console.error("No Pi session is open.");
 }
 
-function monitorJson({
-  id,
-  name,
-  kind,
-  command,
-  cwd,
-  phase,
-  startedAt,
-  lastOutputAt,
-  restarts,
-  progress,
-  outcome,
-  log,
-  cost,
-}: MonitorView): object {
+function monitorJson(monitor: MonitorView): object {
+  const { phase, log, cost } = monitor;
   const ending = phase.status === "running" ? undefined : phase;
   return {
-    ...{ id, status: phase.status, name, kind, command, cwd },
+    id: monitor.id,
+    status: phase.status,
+    name: monitor.name,
+    kind: monitor.kind,
+    command: monitor.command,
+    cwd: monitor.cwd,
+    keep: monitor.keep,
     pid: "pid" in phase ? phase.pid : undefined,
     exitCode: ending?.exit.code,
     signal: ending?.exit.signal,
     failure: ending?.exit.failure,
     stoppedBy: ending?.status === "stopped" ? ending.by : undefined,
-    ...{
-      restarts,
-      progress,
-      outcome,
-      startedAt: iso(startedAt),
-      endedAt: iso(ending?.endedAt),
-      lastOutputAt: iso(lastOutputAt),
-    },
-    ...{ logPath: log.path, logBytes: log.end - log.start, droppedBytes: log.start, logError: log.error, ...cost },
+    restarts: monitor.restarts,
+    progress: monitor.progress,
+    outcome: monitor.outcome,
+    startedAt: iso(monitor.startedAt),
+    endedAt: iso(ending?.endedAt),
+    lastOutputAt: iso(monitor.lastOutputAt),
+    logPath: log.path,
+    logBytes: log.end - log.start,
+    droppedBytes: log.start,
+    logError: log.error,
+    wakes: cost.wakes,
+    tokens: cost.tokens,
   };
 }
 
 function loopJson(loop: LoopView): object {
-  const { id, status, prompt, trigger, schedule, fireCount, maxFires, readOnly, check, state, pauseReason, cost } =
-    loop;
-  const times = { createdAt: iso(loop.createdAt), nextFireAt: iso(loop.nextFireAt), expiresAt: iso(loop.expiresAt) };
   return {
-    id,
-    status,
-    prompt,
-    trigger,
-    schedule,
-    fireCount,
-    maxFires,
-    readOnly,
-    check,
-    state,
-    pauseReason,
-    ...times,
-    ...cost,
+    id: loop.id,
+    status: loop.status,
+    prompt: loop.prompt,
+    trigger: loop.trigger,
+    schedule: loop.schedule,
+    fireCount: loop.fireCount,
+    maxFires: loop.maxFires,
+    readOnly: loop.readOnly,
+    check: loop.check,
+    state: loop.state,
+    pauseReason: loop.pauseReason,
+    createdAt: iso(loop.createdAt),
+    nextFireAt: iso(loop.nextFireAt),
+    expiresAt: iso(loop.expiresAt),
+    wakes: loop.cost.wakes,
+    tokens: loop.cost.tokens,
   };
 }
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import type { Client } from "../engine/client.ts";
-import { clean } from "../output/clean.ts";
+import type { Project } from "../client/project.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
 import { LogReader, LogTrimmedError } from "../output/log-reader.ts";
-import { describeBytes, logCaveats } from "../store/describe.ts";
+import { describeBytes, logCaveats } from "../state/describe.ts";
+import { clean } from "../text/clean.ts";
 
 const CHUNK_BYTES = 96 * 1024;
 
@@ -13,8 +13,9 @@ export interface LogsOptions {
   raw?: boolean;
 }
 
-export async function printLogs(client: Client, id: string, { follow, lines, raw }: LogsOptions): Promise<void> {
-  await client.call.showMonitor(id);
+export async function printLogs(project: Project, id: string, { follow, lines, raw }: LogsOptions): Promise<void> {
+  const source = await project.readerOf(id);
+  await source.show(id);
   const splitter = new LineSplitter("");
   const print = async (blocks: Iterable<Buffer>): Promise<void> => {
     for (const block of blocks)
@@ -25,7 +26,7 @@ export async function printLogs(client: Client, id: string, { follow, lines, raw
   let missedInode: number | undefined;
   let firstEnd: number | undefined;
   for (let isDone = false; !isDone; ) {
-    const { log, phase } = await client.call.awaitMonitor(id, position ?? -1);
+    const { log, phase } = await source.awaitMonitor(id, position ?? -1);
     const reader = new LogReader(log);
     try {
       // The log was trimmed just now, so its offsets have to be asked for again.

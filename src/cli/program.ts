@@ -1,24 +1,26 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command, CommanderError, InvalidArgumentError } from "commander";
-import type { Client } from "../engine/client.ts";
-import { hasCode, messageOf } from "../errors.ts";
-import { parseId } from "../limits.ts";
+import { findTarget, type Wish } from "../client/find.ts";
+import { Project } from "../client/project.ts";
+import { Visitor } from "../client/visitor.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
-import { cleanText } from "../output/text.ts";
-import type { Install } from "../paths.ts";
-import { connectTo, findSession, type Wish } from "../sessions/find.ts";
+import { parseId } from "../state/limits.ts";
+import { hasCode, messageOf } from "../system/errors.ts";
+import type { Install } from "../system/paths.ts";
+import { cleanText } from "../text/text.ts";
 import { printList, printSessions } from "./list.ts";
 import { printLogs } from "./logs.ts";
-import { emit, run, stop, trust, wait } from "./verbs.ts";
+import { emit, input, manageLoop, restart, run, stop, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;
 const FOOTER = `
 The session is the one given with --session, else $PI_SESSION_ID, else the one whose folder is nearest
-above the current one, else the one below it. The exit code is 0, 1 for a failure, and 2 for bad usage.
+above the current one, else the one below it. With no Pi
+open, it acts on the kept monitors of that folder. The exit code is 0, 1 for a failure, and 2 for bad usage.
 After "pi install", /monitors link in Pi puts this command into ~/.local/bin.`;
 
-type Work = (client: Client) => Promise<unknown>;
+type Work = (project: Project) => Promise<unknown>;
 
 /** The parts that need a screen, and so React. */
 export interface Screens {
@@ -49,13 +51,13 @@ function defineProgram(install: Install, screens: Screens): Command {
     .addHelpText("after", FOOTER)
     .showHelpAfterError('Run "pi-monitors --help" for usage.')
     .exitOverride();
-  const wish = (onlyLooks: boolean): Wish => ({
-    id: (program.opts().session ?? process.env.PI_SESSION_ID)?.trim(),
+  const wish = (purpose: Wish["purpose"]): Wish => ({
+    id: program.opts().session?.trim(),
+    inheritedId: process.env.PI_SESSION_ID?.trim(),
     cwd: process.cwd(),
-    onlyLooks,
+    purpose,
   });
-  const look = (work: Work): Promise<void> => inSession(wish(true), work);
-  const change = (work: Work): Promise<void> => inSession(wish(false), work);
+  const to = (purpose: Wish["purpose"], work: Work): Promise<void> => inProject(wish(purpose), install, work);
   const verb = (name: string, description: string): Command => program.command(name).description(description);
   const monitorVerb = (name: string, description: string): Command =>
     verb(name, description).argument(
@@ -66,7 +68,7 @@ function defineProgram(install: Install, screens: Screens): Command {
 
   verb("list", "list the monitors and loops")
     .option("--json", "print JSON")
-    .action(({ json }) => look((client) => printList(client, json)));
+    .action(({ json }) => to("look", (project) => printList(project, json)));
   verb("sessions", "list the open Pi sessions")
     .option("--json", "print JSON")
     .action(({ json }) => printSessions(json));
@@ -74,7 +76,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("-f, --follow", "go on until the monitor ends")
     .option("-n, --lines <count>", "only the last lines", usage(parseCount))
     .option("--raw", "the original bytes, escape sequences and all")
-    .action((id, options) => look((client) => printLogs(client, id, options)));
+    .action((id, options) => to("look", (project) => printLogs(project, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
     .showHelpAfterError("Put -- before a command that has options: pi-monitors run -- ls -l")
@@ -84,15 +86,16 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--match <regex>", "wake the agent for lines that fit")
     .option("--description <name>", "its name in the dashboard")
     .option("--terminal", "give it a terminal, for input")
-    .action((words, options) => change((client) => run(client, words, options)));
-  monitorVerb("stop", "stop a monitor").action((id) => change((client) => stop(client, id)));
-  monitorVerb("restart", "run a monitor again").action((id) => change(({ call }) => call.restartMonitor(id)));
+    .option("--keep", "let it outlive Pi; no Pi needs to be open")
+    .action((words, options) => to(options.keep ? "keep" : "session", (project) => run(project, words, options)));
+  monitorVerb("stop", "stop a monitor").action((id) => to("change", (project) => stop(project, id)));
+  monitorVerb("restart", "run a monitor again").action((id) => to("change", (project) => restart(project, id)));
   monitorVerb("input", "type a line into a terminal monitor")
     .argument("<text...>")
     .option("--end", "then send end-of-file")
-    .action((id, words, { end = false }) => change(({ call }) => call.typeInto(id, words.join(" "), end)));
+    .action((id, words, { end = false }) => to("change", (project) => input(project, id, words.join(" "), end)));
   monitorVerb("wait", "wait for a monitor, and exit with its exit code").action((id) =>
-    look((client) => wait(client, id)),
+    to("look", (project) => wait(project, id)),
   );
   verb("loop", "pause, resume, fire or delete a loop")
     .showHelpAfterError('For example: pi-monitors loop delete 1. "pi-monitors list" shows the loops.')
@@ -102,11 +105,11 @@ function defineProgram(install: Install, screens: Screens): Command {
       "the loop",
       usage((id) => parseId("loop", id)),
     )
-    .action((action: LoopAction, id) => change(({ call }) => call.manageLoop(id, action, "user")));
+    .action((action: LoopAction, id) => to("session", (project) => manageLoop(project, id, action)));
   verb("emit", "fire the loops that wait for an event, and say how many")
     .argument("<event>")
     .argument("[payload]", "text for the agent, or - to read it from standard input")
-    .action((event, payload) => change((client) => emit(client, event, payload)));
+    .action((event, payload) => to("session", (project) => emit(project, event, payload)));
   verb("trust", "print this folder's auto-start commands, and approve them").action(() => trust(process.cwd()));
   verb("demo", "the dashboard over sample monitors and loops, with no Pi").action(() => screens.demo());
 
@@ -116,17 +119,18 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action(async () => {
       const [unknown] = program.args;
       if (unknown !== undefined) program.error(`error: unknown command '${cleanText(unknown)}'`);
-      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish(true));
-      else await look((client) => printList(client, false));
+      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish("look"));
+      else await to("look", (project) => printList(project, false));
     });
 }
 
-async function inSession(wish: Wish, work: Work): Promise<void> {
-  const client = await connectTo(await findSession(wish));
+async function inProject(wish: Wish, { bundle }: Install, work: Work): Promise<void> {
+  const warning = (message: string): void => console.error(`pi-monitors: ${cleanText(message)}`);
+  const visitor = new Visitor(await findTarget(wish), bundle, { warning });
   try {
-    await work(client);
+    await work(new Project(visitor));
   } finally {
-    client.close();
+    visitor.close();
   }
 }
 

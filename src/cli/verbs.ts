@@ -1,35 +1,46 @@
 import { constants } from "node:os";
-import type { Client } from "../engine/client.ts";
-import { MAX_TEXT_BYTES } from "../limits.ts";
-import type { MonitorRequest } from "../monitors/spec.ts";
-import { settingsPath } from "../paths.ts";
+import type { Project } from "../client/project.ts";
+import type { LoopAction } from "../loops/scheduler.ts";
+import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
+import { defaultShell } from "../process/default-shell.ts";
 import { quoteForShell } from "../process/quoting.ts";
-import { describeEnding, plural } from "../store/describe.ts";
+import { describeEnding, plural } from "../state/describe.ts";
+import { MAX_TEXT_BYTES } from "../state/limits.ts";
+import { settingsPath } from "../system/paths.ts";
 
 /** The command gets this shell's folder and environment, as it would if it were typed here. */
-export async function run(client: Client, words: string[], options: MonitorRequest): Promise<void> {
+export async function run(project: Project, words: string[], options: MonitorRequest): Promise<void> {
   const command = words.length === 1 ? words[0] : words.map(quoteForShell).join(" ");
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
-  const env = { ...process.env, PI_SESSION_ID: undefined };
-  const { monitor, twinId } = await client.call.startMonitor({
-    ...given,
-    command,
-    cwd: process.cwd(),
-    env,
-    isFromUser: true,
-  });
+  const shell = defaultShell();
+  const request = { ...given, command, cwd: process.cwd(), env: shell.env, startedBy: whoAsks() };
+  const { monitor, twinId, wasRunning } = await project.start(request, shell);
   console.log(monitor.id);
+  if (wasRunning)
+    console.error(`pi-monitors: Monitor ${monitor.id} is identical, kept and running, so nothing new was started.`);
   if (twinId) console.error(`pi-monitors: Monitor ${twinId} is identical and still running.`);
 }
 
-export async function stop(client: Client, id: string): Promise<void> {
-  const phase = (await client.call.stopMonitor(id, "user"))?.phase;
+export async function restart(project: Project, id: string): Promise<void> {
+  await (await project.engineOf(id)).restartMonitor(id, defaultShell(), whoAsks());
+}
+
+export async function input(project: Project, id: string, text: string, end: boolean): Promise<void> {
+  await (await project.engineOf(id)).typeInto(id, text, end);
+}
+
+export async function manageLoop({ engines }: Project, id: string, action: LoopAction): Promise<void> {
+  await (await engines.own()).call.manageLoop(id, action, whoAsks() === "user" ? "user" : "agent");
+}
+
+export async function stop(project: Project, id: string): Promise<void> {
+  const phase = (await (await project.readerOf(id)).stop(id))?.phase;
   if (phase?.status === "stopped" && phase.exit.neededSigkill)
     console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
 }
 
-export async function wait(client: Client, id: string): Promise<void> {
-  const { phase } = await client.call.awaitMonitor(id);
+export async function wait(project: Project, id: string): Promise<void> {
+  const { phase } = await (await project.readerOf(id)).awaitMonitor(id);
   if (phase.status === "running" || phase.status === "completed") return;
   const { code, signal } = phase.exit;
   if (phase.status === "stopped" || code === undefined)
@@ -38,8 +49,8 @@ export async function wait(client: Client, id: string): Promise<void> {
   process.exitCode = code || (signal ? 128 + constants.signals[signal as NodeJS.Signals] : 1);
 }
 
-export async function emit(client: Client, event: string, payload = ""): Promise<void> {
-  const count = await client.call.emit(event, payload === "-" ? await readPayload() : payload);
+export async function emit(project: Project, event: string, payload = ""): Promise<void> {
+  const count = await (await project.engines.own()).call.emit(event, payload === "-" ? await readPayload() : payload);
   console.log(`${plural(count, "loop")} fired`);
 }
 
@@ -52,6 +63,11 @@ export async function trust(folder: string): Promise<void> {
   approve(folder, entries);
   console.log(describeAutoStart(entries));
   console.error("Approved. These start with Pi in this folder, until they change.");
+}
+
+/** Pi gives this variable to the commands of its bash tool, and we give it to monitors. */
+function whoAsks(): Outsider {
+  return process.env.PI_SESSION_ID ? "script" : "user";
 }
 
 async function readPayload(): Promise<string> {

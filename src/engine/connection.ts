@@ -1,119 +1,68 @@
-import { once } from "node:events";
 import type { Socket } from "node:net";
-import { checkSizes } from "../limits.ts";
-import { readOutput } from "../monitors/read-output.ts";
-import { reportList } from "../monitors/report.ts";
-import { LogReader } from "../output/log-reader.ts";
-import { searchPattern } from "../output/pattern.ts";
-import { findSegments } from "../output/search.ts";
+import { type EngineCalls, type EngineMessages, type Local, PROTOCOL } from "../protocol/calls.ts";
+import { wire } from "../protocol/wire.ts";
+import { Caller } from "./caller.ts";
+import { consumeCalls } from "./consume-calls.ts";
+import { controlCalls } from "./control-calls.ts";
 import type { Engine } from "./engine.ts";
-import type { HostFeed } from "./host-feed.ts";
-import type { EngineCalls, EngineMessages, Local } from "./protocol.ts";
-import type { Viewer, ViewerFeed } from "./viewer-feed.ts";
-import { wire } from "./wire.ts";
+import type { LeaseFeeds } from "./lease-feeds.ts";
+import { viewCalls } from "./view-calls.ts";
+import type { Viewers } from "./viewers.ts";
 
 export interface Server {
   engine: Engine;
-  host: HostFeed;
-  viewers: ViewerFeed;
-  shutdown(): Promise<void>;
+  feeds: LeaseFeeds;
+  viewers: Viewers;
+  /** The engine does not leave while this work is under way. */
+  during<T>(work: () => Promise<T>): Promise<T>;
 }
 
+const MESSAGES: (keyof EngineMessages)[] = ["changed", "status", "event", "warning"];
+
 /** Serves one client until it leaves, and then lets go of all that it held. */
-export function serve(socket: Socket, { engine, host, viewers, shutdown }: Server): void {
-  const { monitors, inbox, clock } = engine;
-  const underWay = new Map<number | symbol, AbortController>();
-  const viewer: Viewer = { isStuck: () => socket.writableLength > 0, changed: (snapshot) => client.changed(snapshot) };
+export function serve(socket: Socket, server: Server): void {
+  const connection = connect(
+    server,
+    () => client,
+    () => socket.writableLength > 0,
+  );
+  const client: EngineMessages = wire<EngineMessages>(socket, connection.calls, { role: "server", messages: MESSAGES });
+  // After the calls that came with the close have run.
+  socket.once("close", () => setImmediate(connection.close));
+}
 
-  async function cancellable<T>(ticket: number | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const [key, abort] = [ticket ?? Symbol(), new AbortController()];
-    underWay.set(key, abort);
-    try {
-      return await work(abort.signal);
-    } finally {
-      underWay.delete(key);
-    }
-  }
-
+/** The calls of one client, whatever carries them. */
+export function connect(
+  { engine, feeds, viewers, during }: Server,
+  client: () => EngineMessages,
+  isStuck: () => boolean,
+): { calls: Local<EngineCalls>; close(): void } {
+  const caller = new Caller(client, isStuck);
   const calls: Local<EngineCalls> = {
-    ping() {},
-    snapshot: () => engine.snapshot(),
-    watch: () => viewers.add(viewer),
-    cancel: (ticket) => underWay.get(ticket)?.abort(new Error("The call was aborted.")),
-
-    checkMonitor: (request) => monitors.check(request).cwd,
-    startMonitor: (request, ticket) => cancellable(ticket, (signal) => monitors.start(request, signal)),
-    stopMonitor: (id, by) => engine.stopMonitor(id, by),
-    restartMonitor: (id) => monitors.restart(id),
-    dismissMonitor: (id) => monitors.dismiss(id),
-    updateMonitor: (id, progress) => monitors.update(id, progress),
-    typeInto: (id, text, end) => monitors.type(id, text, end),
-    reportMonitors: () => reportList(monitors.listed, clock.now()),
-    readOutput: (id, request, ticket) =>
-      cancellable(ticket, (signal) => readOutput(monitors.get(id), request, clock, signal)),
-    awaitMonitor: (id, beyond = Number.POSITIVE_INFINITY) =>
-      cancellable(undefined, async (signal) => {
-        const monitor = monitors.get(id);
-        while (monitor.isRunning && monitor.log.view().end <= beyond) await once(monitor, "moved", { signal });
-        return monitor.view();
-      }),
-    searchLog: (id, { query, limit, ...scan }, ticket) =>
-      cancellable(ticket, async (signal) => {
-        const reader = new LogReader(monitors.get(id).log.view());
-        try {
-          return await findSegments(reader, searchPattern(query), { ...scan, signal }, limit);
-        } finally {
-          reader.close();
-        }
-      }),
-    showMonitor: (id) => monitors.show(socket, id),
-
-    checkLoop: (request) => void engine.loops.check(request),
-    createLoop: (request) => engine.loops.create(request),
-    updateLoop: (id, update) => engine.loops.update(id, update),
-    manageLoop: (id, action, by) => engine.loops.manage(id, action, by),
-    emit(event, payload, toolCallId) {
-      checkSizes({ event, payload });
-      return engine.loops.emit(event.trim(), payload, { toolCallId });
-    },
-
-    attach: () => host.attach(client, viewer.isStuck),
-    setShell(shell) {
-      engine.session.shell = shell;
-    },
-    take: (occasion) => inbox.take(occasion),
-    confirm: (digestId, withdrawn) => engine.confirm(digestId, withdrawn),
-    confirmNotes: (ids) => inbox.notes.delivered(ids),
-    release: (failed) => inbox.release(failed),
-    withhold: (reason) => inbox.withhold(reason),
-    runEnded: (outcome, tokens) => inbox.runEnded(outcome, tokens),
-    userSpoke: () => inbox.userSpoke(),
-    mute: (muted) => inbox.mute(muted),
-    shutdown,
+    hello: () => ({ protocol: PROTOCOL, hasSession: engine.leases.home?.isConnected === true }),
+    cancel: (ticket) => caller.cancel(ticket),
+    ...viewCalls(engine, viewers, caller),
+    ...controlCalls(engine, caller),
+    ...consumeCalls(engine, feeds, caller),
   };
-
-  // The host hears of a call's effects before the caller gets its answer, so neither acts on an old status.
+  // Sessions hear of a call's effects before the caller gets its answer, so that no one acts on an old status.
   const flushed = Object.entries<(...args: never[]) => unknown>(calls).map(([name, call]) => [
     name,
-    async (...args: never[]) => {
-      try {
-        return await call(...args);
-      } finally {
-        host.flush();
-      }
-    },
+    (...args: never[]) =>
+      during(async () => {
+        try {
+          return await call(...args);
+        } finally {
+          feeds.flush();
+        }
+      }),
   ]);
-  const messages: (keyof EngineMessages)[] = ["changed", "status", "event", "warning"];
-  const client: EngineMessages = wire<EngineMessages>(socket, Object.fromEntries(flushed), {
-    role: "server",
-    messages,
-  });
-
-  socket.once("close", () => {
-    for (const abort of underWay.values()) abort.abort();
-    monitors.show(socket, undefined);
-    viewers.remove(viewer);
-    // After the calls that came with the close have run.
-    setImmediate(() => host.detach(client));
-  });
+  function close(): void {
+    caller.close();
+    viewers.remove(caller);
+    engine.monitors.show(caller, undefined);
+    const lease = feeds.detach(caller);
+    void during(async () => lease && engine.leases.end(lease));
+  }
+  return { calls: Object.fromEntries(flushed), close };
 }

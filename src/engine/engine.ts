@@ -1,151 +1,180 @@
-import { messageOf } from "../errors.ts";
-import { parseId } from "../limits.ts";
-import { readLoops, writeLoops } from "../loops/loops-file.ts";
-import { Scheduler } from "../loops/scheduler.ts";
+import { EventEmitter } from "node:events";
+import type { LoopState } from "../loops/loop.ts";
+import type { Monitor } from "../monitors/monitor.ts";
+import type { SavedMonitor } from "../monitors/saved-monitor.ts";
 import { Supervisor } from "../monitors/supervisor.ts";
 import { LogFolder } from "../output/log-folder.ts";
-import { Launcher } from "../process/command.ts";
-import { ownerOfLoops } from "../sessions/registry.ts";
-import { Bus } from "../store/bus.ts";
-import { describeEnding, describeGone } from "../store/describe.ts";
-import type { MonitorView, Snapshot } from "../store/state.ts";
+import type { Launcher } from "../process/command.ts";
+import type { Boot } from "../protocol/boot.ts";
+import type { EngineSnapshot } from "../protocol/calls.ts";
+import { keptFilesOf } from "../registry/kept-file.ts";
+import { lastMonitorId, takeMonitorId } from "../registry/monitor-ids.ts";
+import type { Presence } from "../registry/presence.ts";
+import { knownIds, parseId } from "../state/limits.ts";
+import { debug } from "../system/debug.ts";
+import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
-import { SECOND } from "../time/duration.ts";
-import { fitList, type WakeSource } from "../wakes/digest.ts";
-import { Inbox } from "../wakes/inbox.ts";
-import type { Boot, HostStatus, OpenMonitor } from "./protocol.ts";
-import type { Services } from "./services.ts";
+import { Journal } from "./journal.ts";
+import { Keeper } from "./keeper.ts";
+import type { SavedLease } from "./lease.ts";
+import { Leases } from "./leases.ts";
 
-const OWNER_CHECK_MS = 2 * SECOND;
+/** Lines are journaled at once after a quiet spell, but in a flood no more often than this. */
+const JOURNAL_GAP_MS = 100;
 
-/** A session's whole state, with no socket and no process of its own. */
-export class Engine implements Services {
-  readonly bus = new Bus();
-  readonly inbox: Inbox;
-  readonly launcher: Launcher;
-  readonly session: Services["session"];
+export interface EngineParts {
+  clock: Clock;
+  presence: Presence;
+  launcher: Pick<Launcher, "start" | "checkRoom" | "idle">;
+}
+
+/** An engine's whole state, with no socket and no process of its own. */
+export class Engine extends EventEmitter<{
+  /** A monitor, a loop or a wake is in a new state. */
+  changed: [];
+  /** Something that only a viewer cares about has moved: output, or progress. */
+  moved: [];
+}> {
+  readonly clock: Clock;
   readonly monitors: Supervisor;
-  /** The scheduler, or why this engine has none. */
-  private scheduler: Scheduler | string = "Loops are still being opened. Try again.";
-  private lost: OpenMonitor[];
-  private isClosed = false;
+  readonly leases: Leases;
+  readonly keeper: Keeper;
+  private readonly journal: Journal;
+  private readonly saving: Alarm;
+  private savedAt = Number.NEGATIVE_INFINITY;
+  private lastId = 0;
 
   constructor(
-    private readonly boot: Boot,
-    readonly clock: Clock,
+    readonly boot: Boot,
+    readonly parts: EngineParts,
   ) {
-    const { record, shell, maxLogBytes, lastIds } = boot;
-    this.inbox = new Inbox(clock, () => this.bus.emit("changed"));
-    this.launcher = new Launcher(record.folder);
-    this.session = { id: record.id, cwd: record.cwd, shell };
-    this.monitors = new Supervisor(this, new LogFolder(record.folder, maxLogBytes), lastIds.monitor);
-    this.lost = boot.before?.open ?? [];
-    this.inbox.inherit(boot.before?.hold, boot.before?.reminder);
-    if (this.lost.length > 0) this.inbox.post(this.lossReport(), "free");
-    this.bus.on("event", (name, payload) => {
-      if (this.openLoops?.events.length) this.openLoops.emit(name, JSON.stringify(payload), { loopId: payload.loopId });
-    });
-  }
-
-  get loops(): Scheduler {
-    if (typeof this.scheduler === "string") throw new Error(this.scheduler);
-    return this.scheduler;
-  }
-
-  /** Takes over the session's saved loops or, while another Pi has them, waits until it lets go. */
-  async start(): Promise<void> {
-    const { record, loopsPath, lastIds } = this.boot;
-    const warn = (message: string): unknown => this.bus.emit("warning", message);
-    try {
-      const owner = await ownerOfLoops(record);
-      if (owner !== record) {
-        this.scheduler = `This session is also open in another Pi (process ${owner.pid}), which keeps its loops. Use or close that one.`;
-        this.clock.after(OWNER_CHECK_MS, () => void this.start());
-        return;
-      }
-      const saved = loopsPath ? await readLoops(loopsPath, warn) : { nextId: 1, loops: [] };
-      if (this.isClosed) return;
-      const nextId = Math.max(saved.nextId, lastIds.loop + 1);
-      this.scheduler = new Scheduler({ ...saved, nextId }, (loops) => loopsPath && writeLoops(loopsPath, loops), this);
-      for (const loop of this.scheduler.all) loop.catchUp(this.boot.before?.sent ?? []);
-    } catch (error) {
-      this.scheduler = messageOf(error);
-      warn(this.scheduler);
-    }
-    this.bus.emit("changed");
-  }
-
-  stopMonitor(id: string, by: "agent" | "user"): Promise<MonitorView | undefined> {
-    if (by === "agent") this.lost = this.lost.filter((monitor) => monitor.id !== parseId("monitor", id));
-    this.bus.emit("changed");
-    return this.monitors.stop(id, by);
-  }
-
-  /** Saves at once, so that a crash cannot bring back a wake that has been delivered. */
-  confirm(digestId: string, withdrawn?: number[]): void {
-    this.inbox.confirm(digestId, withdrawn);
-    this.openLoops?.save();
-  }
-
-  snapshot(): Snapshot {
-    return {
-      takenAt: this.clock.now(),
-      session: { id: this.session.id, cwd: this.session.cwd, enginePid: process.pid },
-      monitors: this.monitors.listed.map((monitor) => monitor.view()),
-      loops: this.openLoops?.all.map((loop) => loop.view()) ?? [],
-      wakes: this.inbox.view(),
-      loopsProblem: typeof this.scheduler === "string" ? this.scheduler : this.scheduler.problem,
-    };
-  }
-
-  status(): HostStatus {
-    const { inbox, monitors, openLoops } = this;
-    const now = this.clock.awake();
-    const open = monitors.all.filter(({ isRunning, mailbox }) => isRunning || mailbox.hasEnding);
-    return {
-      due: { idle: inbox.dueAt("idle") <= now, "mid-run": inbox.dueAt("mid-run") <= now },
-      hold: inbox.hold?.cause,
-      reminder: inbox.reminder,
-      revision: inbox.revision,
-      notes: inbox.notes.pending,
-      pendingWakes: inbox.waitingCount,
-      runningMonitors: open.filter(({ isRunning }) => isRunning).length,
-      activeLoops: openLoops?.all.filter(({ isActive }) => isActive).length ?? 0,
-      events: openLoops?.events ?? [],
-      open: [
-        ...this.lost,
-        ...open.map(({ id, spec, phase }) =>
-          phase.status === "running"
-            ? { id, name: spec.name, awaited: spec.onDone !== undefined }
-            : { id, name: spec.name, awaited: true, ending: describeEnding(phase) },
-        ),
-      ],
-      lastIds: { monitor: monitors.lastId, loop: openLoops?.lastId ?? this.boot.lastIds.loop },
-    };
-  }
-
-  /** Resolves once every command is gone. */
-  async close(): Promise<void> {
-    this.isClosed = true;
-    this.openLoops?.close();
-    await this.monitors.close();
-    await this.launcher.idle();
-  }
-
-  private get openLoops(): Scheduler | undefined {
-    return typeof this.scheduler === "string" ? undefined : this.scheduler;
-  }
-
-  private lossReport(): WakeSource {
-    return {
-      label: "Lost monitors",
-      draft: () => {
-        const delivered = (): void => {
-          this.lost = [];
-        };
-        const title = "The pi-monitors engine was killed, and these monitors were lost";
-        return this.lost.length > 0 ? { title, paragraphs: fitList(describeGone(this.lost)), delivered } : undefined;
+    super();
+    this.setMaxListeners(0);
+    const { clock, launcher, presence } = parts;
+    const logs = new LogFolder(boot.folder, boot.maxLogBytes);
+    this.clock = clock;
+    this.journal = new Journal(boot.folder);
+    this.saving = new Alarm(clock, () => this.save());
+    this.monitors = new Supervisor({
+      clock,
+      launcher,
+      logs,
+      takeId: () => this.takeId(),
+      edited: (monitor) => this.edited(monitor),
+      changed: () => this.changed(),
+      moved: () => this.emit("moved"),
+      removed: (monitor) => {
+        this.edited(monitor);
+        this.changed();
       },
+    });
+    this.keeper = new Keeper(boot, presence, this.monitors);
+    const surroundings = { ...parts, folder: boot.folder, monitors: this.monitors, lastMonitorId: () => this.lastId };
+    this.leases = new Leases(surroundings, this.journal, () => this.changed());
+  }
+
+  /** Nothing runs or is being read, its own Pi is gone, and no other has anything left to hear. */
+  get isIdle(): boolean {
+    const isNeeded = this.monitors.all.some((monitor) => !monitor.keep || this.monitors.isInUse(monitor));
+    return !isNeeded && this.leases.all.every(({ isHome, inbox }) => !isHome && inbox.isEmpty);
+  }
+
+  /** Takes up what the last engine in this folder has left. That one's commands must have been ended. */
+  async recover(): Promise<void> {
+    const entries = this.journal.read();
+    const entriesOf = <Value>(kind: string): Value[] =>
+      [...entries].filter(([key]) => key.startsWith(`${kind}:`)).map(([, value]) => value as Value);
+    for (const saved of entriesOf<SavedLease>("lease")) this.leases.restore(saved, entriesOf<LoopState>("loop"));
+    // The journal is never the older of the two, but it does not outlast the temporary folder.
+    const monitors = new Map(
+      [...this.keeper.read(), ...entriesOf<SavedMonitor>("monitor")].map((saved) => [saved.view.id, saved]),
+    );
+    for (const saved of monitors.values()) {
+      const owner = this.leases.find(saved.view.owner?.holder);
+      this.monitors.restore(saved, owner);
+      this.lastId = Math.max(this.lastId, Number(saved.view.id));
+    }
+    for (const monitor of this.monitors.all) {
+      if (!monitor.owner && !monitor.keep) await this.monitors.discard(monitor);
+    }
+    await this.leases.endAbandoned();
+    this.save();
+  }
+
+  /** Throws, with the ids that there are, if this engine has no such monitor. */
+  monitor(givenId: string): Monitor {
+    const monitor = this.monitors.find(givenId);
+    if (monitor) return monitor;
+    const id = parseId("monitor", givenId);
+    const kept = this.boot.isSolitary ? [] : keptFilesOf(this.boot.project).flatMap((file) => file.monitors);
+    const ids = new Set([...this.monitors.listed.map((each) => each.id), ...kept.map(({ view }) => view.id)]);
+    const cause = this.wasOnce(id)
+      ? `Monitor #${id} has ended and its log is gone, or it is another session's`
+      : `There is no monitor #${id}`;
+    throw new Error(
+      `${cause}. ${knownIds(
+        "monitor",
+        [...ids].sort((a, b) => Number(a) - Number(b)),
+      )}`,
+    );
+  }
+
+  wasOnce(id: string): boolean {
+    const inProject = this.boot.isSolitary ? 0 : lastMonitorId(this.boot.project);
+    return Number(id) >= 1 && Number(id) <= Math.max(this.lastId, inProject, this.leases.home?.lastIds.monitor ?? 0);
+  }
+
+  snapshot(holder: string | undefined): EngineSnapshot {
+    const lease = this.leases.find(holder);
+    return {
+      enginePid: process.pid,
+      monitors: this.monitors.listed.map((monitor) => monitor.view()),
+      loops: lease?.loops?.scheduler?.all.map((loop) => loop.view()) ?? [],
+      wakes: lease?.inbox.view() ?? { pending: [], delivered: [] },
+      loopsProblem: lease?.loops?.problem,
     };
+  }
+
+  /** Comes before anything is said to a client, so that no one ever knows more than the journal does. */
+  save(): void {
+    this.saving.clear();
+    this.savedAt = this.clock.awake();
+    this.journal.flush();
+    this.keeper.flush();
+  }
+
+  /** Resolves once every command is gone, with whether the folder holds nothing that is still needed. */
+  async close(): Promise<boolean> {
+    await Promise.all(this.leases.all.map((lease) => this.leases.end(lease)));
+    await Promise.all(
+      this.monitors.all.filter(({ isRunning }) => isRunning).map((monitor) => this.monitors.stop(monitor, "user")),
+    );
+    this.monitors.close();
+    await this.parts.launcher.idle();
+    this.save();
+    return this.keeper.close();
+  }
+
+  private changed(): void {
+    this.keeper.edited();
+    this.saving.setIn(0);
+    this.emit("changed");
+  }
+
+  private edited({ id }: Monitor): void {
+    this.journal.edit(`monitor:${id}`, () => this.monitors.find(id)?.save());
+    if (!this.saving.isSet) this.saving.setAt(this.savedAt + JOURNAL_GAP_MS);
+  }
+
+  /** While the home folder cannot be written, ids are unique in this session only. */
+  private takeId(): number {
+    const floor = Math.max(this.lastId, this.leases.home?.lastIds.monitor ?? 0);
+    try {
+      this.lastId = this.boot.isSolitary ? floor + 1 : takeMonitorId(this.boot.project, floor);
+    } catch (error) {
+      debug("the project's ids cannot be counted", error);
+      this.lastId = Math.max(floor, lastMonitorId(this.boot.project)) + 1;
+    }
+    return this.lastId;
   }
 }

@@ -1,69 +1,96 @@
-// The engine's process: one for each Pi session that needs one.
+// The engine's process. It lives for as long as its Pi does, or a monitor runs, or a session has something to hear.
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { createServer, type Server as Listener } from "node:net";
+import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { complaintAboutNode } from "../../loader/node.js";
-import { debug } from "../debug.ts";
-import { markGroup } from "../process/groups.ts";
-import { restoreFolder, touchFolder } from "../sessions/folder.ts";
-import { removeSession } from "../sessions/registry.ts";
+import { Launcher } from "../process/command.ts";
+import { reapGroups } from "../process/groups.ts";
+import type { Boot } from "../protocol/boot.ts";
+import { HEARTBEAT_MS } from "../registry/presence.ts";
+import { debug } from "../system/debug.ts";
+import { removeFolder } from "../system/private-folder.ts";
+import { Alarm } from "../time/alarm.ts";
 import { sleepAwareClock } from "../time/clock.ts";
-import { engineSocket } from "./client.ts";
 import { type Server, serve } from "./connection.ts";
 import { Engine } from "./engine.ts";
-import { HostFeed } from "./host-feed.ts";
-import type { Boot } from "./protocol.ts";
-import { ViewerFeed } from "./viewer-feed.ts";
+import { LeaseFeeds } from "./lease-feeds.ts";
+import { Premises } from "./premises.ts";
+import { Viewers } from "./viewers.ts";
 
-/** Time for the last answers to leave. */
-const FAREWELL_MS = 20;
-const FOLDER_CHECK_MS = 15_000;
+/** Time for a client to make its next call, and for the last answers to leave. */
+const LINGER_MS = 250;
 
 // A compiled Pi runs this on whatever Node it finds.
 const complaint = complaintAboutNode(process.versions.node);
 if (complaint) throw new Error(complaint);
+process.on("uncaughtExceptionMonitor", (error) => debug("the engine crashed", error));
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error) => debug("its starter is gone", error));
 
 const input = createInterface(process.stdin);
 const inputEnded = once(input, "close");
 const boot: Boot = JSON.parse((await once(input, "line"))[0]);
-const engine = new Engine(boot, sleepAwareClock());
-let listener: Listener | undefined;
-let closing: Promise<void> | undefined;
+const premises = new Premises(boot.folder, answerDoor);
+const clock = sleepAwareClock();
+const engine = new Engine(boot, { clock, presence: premises.presence, launcher: new Launcher(boot.folder) });
+const server: Server = { engine, feeds: new LeaseFeeds(engine), viewers: new Viewers(engine), during };
+const linger = new Alarm(clock, () => void leaveIfIdle());
+const sockets = new Set<Socket>();
+let worksUnderWay = 0;
+let isLeaving = false;
 
-function shutdown(): Promise<void> {
-  closing ??= (async () => {
-    listener?.close();
-    await engine.close();
-    removeSession(boot.record);
-    setTimeout(() => process.exit(), FAREWELL_MS);
-  })();
-  return closing;
+/** "stop ID" is the one request that an engine of any release takes from a client of any other. */
+async function answerDoor(request: string): Promise<void> {
+  const id = /^stop (\d+)$/.exec(request)?.[1];
+  if (id === undefined) throw new Error("not a request");
+  await during(() => engine.monitors.stop(engine.monitor(id), "user"));
+  engine.save();
 }
 
-const server: Server = { engine, host: new HostFeed(engine, shutdown), viewers: new ViewerFeed(engine), shutdown };
-
-// The system closes Pi's end of this pipe however Pi dies. A signal, like a crash, is left for Pi to clean up after.
-void inputEnded.then(shutdown);
-process.on("uncaughtExceptionMonitor", (error) => debug("the engine crashed", error));
-for (const stream of [process.stdout, process.stderr]) stream.on("error", (error) => debug("Pi is gone", error));
-
-/** Also after a cleaner of temporary files has removed the socket. */
-async function listen(): Promise<void> {
-  const { folder } = boot.record;
-  if (closing) return;
-  restoreFolder(folder);
-  if (existsSync(engineSocket(folder))) return touchFolder(folder);
-  listener?.close();
-  listener = createServer((socket) => serve(socket, server));
-  await once(listener.listen(engineSocket(folder)), "listening");
-  listener.on("error", (error) => debug("a client could not connect", error));
+async function during<T>(work: () => Promise<T>): Promise<T> {
+  worksUnderWay++;
+  try {
+    return await work();
+  } finally {
+    worksUnderWay--;
+    linger.setIn(LINGER_MS);
+  }
 }
 
-// Whoever clears up after a dead Pi, or replaces this engine when it is stuck, must be able to end it.
-markGroup(boot.record.folder, process.pid);
-await engine.start();
-await listen();
-setInterval(() => listen().catch((error) => debug("the folder could not be kept", error)), FOLDER_CHECK_MS);
-debug("the engine is ready for session", boot.record.id);
-process.stdout.write("ready\n");
+function accept(socket: Socket): void {
+  sockets.add(socket);
+  socket.once("close", () => sockets.delete(socket));
+  serve(socket, server);
+}
+
+async function heartbeat(): Promise<void> {
+  if (isLeaving) return;
+  if (!(await premises.hold())) debug("another engine has taken this one's folder");
+  else if (!isLeaving) await premises.listen(accept);
+  engine.keeper.heartbeat();
+}
+
+async function leaveIfIdle(): Promise<void> {
+  if (isLeaving || worksUnderWay > 0 || !engine.isIdle) return;
+  isLeaving = true;
+  premises.stopListening();
+  for (const socket of sockets) socket.destroy();
+  if (await engine.close()) removeFolder(boot.folder);
+  premises.leave();
+  process.exit();
+}
+
+if (await premises.hold()) {
+  void during(() => inputEnded);
+  await reapGroups(boot.folder);
+  await engine.recover();
+  await premises.listen(accept);
+  engine.on("changed", () => linger.isSet || linger.setIn(LINGER_MS));
+  setInterval(() => heartbeat().catch((error) => debug("the folder could not be kept", error)), HEARTBEAT_MS);
+  debug("the engine is ready in", boot.folder);
+  process.stdout.write("ready\n");
+} else {
+  // Another engine was quicker, and whoever started this one finds that.
+  premises.leave();
+  process.stdout.write("ready\n", () => process.exit());
+}

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import type { Services } from "../engine/services.ts";
-import { clean } from "../output/clean.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
-import { describeExit } from "../store/describe.ts";
+import { describeExit } from "../state/describe.ts";
+import { clean } from "../text/clean.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import { Gap } from "../wakes/pacer.ts";
+import type { Services } from "./services.ts";
 
 export interface CheckResult {
   /** How it ended, in words. */
@@ -48,14 +48,18 @@ export class Checker {
   }
 
   stop(): void {
-    [this.unchecked, this.isTickOwed] = [undefined, false];
+    this.unchecked = undefined;
+    this.isTickOwed = false;
     this.next.clear();
     this.running?.abort();
   }
 
   private async run(): Promise<void> {
-    const [running, payload] = [new AbortController(), this.unchecked];
-    [this.running, this.unchecked, this.isTickOwed] = [running, undefined, false];
+    const running = new AbortController();
+    const payload = this.unchecked;
+    this.running = running;
+    this.unchecked = undefined;
+    this.isTickOwed = false;
     this.next.clear();
     const result = await runCheck(this.command, this.services, running.signal);
     this.running = undefined;
@@ -72,7 +76,10 @@ async function runCheck(command: string, services: Services, signal: AbortSignal
   // The streams are kept apart, since the order in which they arrive is chance and must not look like a change.
   const streams = { stdout: new Capture(), stderr: new Capture() };
   const run = await launcher.start({
-    ...{ command, cwd: session.cwd, shell: session.shell, wiring: "pipes" },
+    command,
+    cwd: session.cwd,
+    shell: session.shell,
+    wiring: "pipes",
     output: (stream, chunk) => streams[stream].write(chunk),
   });
   let isLate = false;
@@ -85,7 +92,8 @@ async function runCheck(command: string, services: Services, signal: AbortSignal
   const exit = await run.ended;
   cancel();
   const result = isLate ? "stopped after 60 s" : describeExit(exit);
-  const [stdout, stderr] = [streams.stdout.end(), streams.stderr.end()];
+  const stdout = streams.stdout.end();
+  const stderr = streams.stderr.end();
   stdout.lines.absorb(stderr.lines);
   return { result, output: stdout.lines.render(), hash: `${stdout.hash} ${stderr.hash} ${result}` };
 }

@@ -1,10 +1,10 @@
 import { relative } from "node:path";
-import type { Services } from "../engine/services.ts";
-import { hasCode, messageOf } from "../errors.ts";
-import { realPath } from "../paths.ts";
-import { plural } from "../store/describe.ts";
+import { plural } from "../state/describe.ts";
+import { hasCode, messageOf } from "../system/errors.ts";
+import { realPath } from "../system/paths.ts";
 import { Alarm } from "../time/alarm.ts";
 import { GlobWatch } from "./glob-watch.ts";
+import type { Services } from "./services.ts";
 
 /** An editor's save is several steps, and a branch switch thousands: they count as one once they pause. */
 const LULL_MS = 150;

@@ -1,6 +1,6 @@
 // The file of pi-loop-monitor, which has no version.
 import { type Static, Type } from "typebox-core";
-import { quote } from "../errors.ts";
+import { quote } from "../system/errors.ts";
 import { DEFAULT_DEBOUNCE_MS } from "./parse-trigger.ts";
 import { commonFields, count, type SavedLoop, type SavedLoops, type Trigger, text, time } from "./saved-loop.ts";
 import { firstTick, scheduleOf } from "./trigger.ts";
@@ -57,7 +57,13 @@ function convert(old: LegacyLoop): SavedLoop {
   const goal = dynamic?.goal ?? old.prompt;
   const state = [dynamic?.state, labelled("Metrics", dynamic?.metrics), labelled("Done when", dynamic?.doneCriteria)];
   return {
-    ...{ id, trigger, status, recurring, createdAt, expiresAt, readOnly },
+    id,
+    trigger,
+    status,
+    recurring,
+    createdAt,
+    expiresAt,
+    readOnly,
     prompt: goal === old.prompt ? goal : `${goal}\n${old.prompt}`,
     maxFires: old.maxFires || undefined,
     fireCount: Math.max(old.fireCount ?? 0, dynamic?.iteration ?? 0),

@@ -1,28 +1,39 @@
-import type { Services } from "../engine/services.ts";
-import { oneLine } from "../output/text.ts";
-import type { LoopView } from "../store/state.ts";
+import type { LoopView } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
 import { MINUTE } from "../time/duration.ts";
-import type { Draft, Fire, WakeSource } from "../wakes/digest.ts";
 import type { Pace } from "../wakes/pacer.ts";
+import type { Draft, Fire, RunRules, WakeSource } from "../wakes/source.ts";
 import { Checker, type CheckResult } from "./check.ts";
 import { isLifecycleEvent } from "./events.ts";
+import type { LoopNews } from "./news.ts";
 import { addNews, type News, sinceTold } from "./pending.ts";
 import type { Pending, SavedLoop } from "./saved-loop.ts";
+import type { Services } from "./services.ts";
 import { eventOf, firstTick, scheduleOf, ticksUpTo, triggerInWords, triggerText } from "./trigger.ts";
-import { expiryText, fireText, reminderText } from "./wake-text.ts";
 
-export interface Owner {
+/** Whoever holds a session's loops. */
+export interface Roster {
   /** The loop's saved state has changed. */
-  changed(): void;
+  changed(loop: Loop): void;
   remove(loop: Loop): void;
 }
 
+/** A loop as the journal holds it: what its file does, and how far its latest wake has got. */
+export interface LoopState {
+  saved: SavedLoop;
+  /** A goal's wake has been delivered, and the model has yet to answer it with `LoopUpdate`. */
+  awaits?: "update" | "reminder" | "update after reminder";
+  /** What its latest draft held. That is `withdrawn` if the loop has had other orders since. */
+  told?: { kind: LoopNews["kind"]; pending?: Pending; isLast?: boolean; withdrawn?: boolean };
+}
+
 /** One loop: what makes it due, and what becomes of it once it has woken the agent. */
-export class Loop implements WakeSource {
+export class Loop implements WakeSource<LoopNews> {
+  readonly saved: SavedLoop;
   /** The tool call that made it. */
   origin: string | undefined;
-  /** A dynamic loop's wake has been delivered, and the model has yet to answer it with `LoopUpdate`. */
-  private awaits: "update" | "reminder" | "update after reminder" | undefined;
+  private awaits: LoopState["awaits"];
+  private told: LoopState["told"];
   private readonly checker: Checker | undefined;
   private isClosed = false;
   /** How long a goal last asked to wait. */
@@ -30,26 +41,37 @@ export class Loop implements WakeSource {
   private readonly words: Pick<LoopView, "trigger" | "schedule">;
 
   constructor(
-    readonly saved: SavedLoop,
-    private readonly owner: Owner,
+    { saved, awaits, told }: LoopState,
+    private readonly roster: Roster,
     private readonly services: Services,
   ) {
+    this.saved = saved;
+    this.awaits = awaits;
+    this.told = told;
     this.checker = saved.check
       ? new Checker(saved.check, services, (result, payload) => this.checked(result, payload))
       : undefined;
     this.words = { trigger: triggerText(saved.trigger), schedule: triggerInWords(saved.trigger) };
   }
 
+  get key(): string {
+    return `loop:${this.saved.id}`;
+  }
+
+  get state(): LoopState {
+    return { saved: this.saved, awaits: this.awaits, told: this.told };
+  }
+
   get label(): string {
     return `Loop #${this.saved.id} (${oneLine(this.saved.prompt, 60)})`;
   }
 
-  get isDynamic(): boolean {
+  get isGoal(): boolean {
     return this.saved.trigger.kind === "dynamic";
   }
 
   get alone(): boolean {
-    return this.isDynamic || this.saved.readOnly === true;
+    return this.isGoal || this.saved.readOnly === true;
   }
 
   get isSelfMade(): boolean {
@@ -70,15 +92,16 @@ export class Loop implements WakeSource {
   start(): void {
     const { saved } = this;
     if (saved.status === "paused") return;
-    if (saved.pending) this.services.inbox.post(this, "free");
-    else if (saved.nextFireAt === undefined) this.rearm();
+    if (saved.pending || this.awaits === "reminder") this.services.inbox.post(this, "free");
+    else if (saved.nextFireAt === undefined && !this.awaits) this.rearm();
   }
 
-  /** Counts a wake that an engine had sent, but was killed before it could save. */
-  catchUp(sent: Fire[]): void {
-    if (!sent.some(({ loopId, number }) => loopId === this.saved.id && number > this.saved.fireCount)) return;
-    this.draft()?.delivered();
-    if (this.isDynamic && this.isActive) this.start();
+  /** Counts a wake that the session has recorded, but that its file does not know of, as Pi and engine both died. */
+  countRecorded(fires: Fire[]): void {
+    if (!fires.some(({ loopId, number }) => loopId === this.saved.id && number > this.saved.fireCount)) return;
+    if (this.draft()?.fire) this.delivered();
+    this.awaits = undefined;
+    if (this.isGoal && this.isActive) this.start();
   }
 
   /** Counts the ticks up to `now`, and expires. */
@@ -102,7 +125,7 @@ export class Loop implements WakeSource {
     const isTimeOfDay = schedule?.kind === "cron" && !/^\S+ \*/.test(schedule.cron);
     if (isTimeOfDay) return;
     saved.nextFireAt = schedule?.kind === "cron" ? firstTick(schedule, now) : saved.nextFireAt - ms;
-    this.owner.changed();
+    this.roster.changed(this);
   }
 
   /** Returns whether the event counts. */
@@ -112,27 +135,27 @@ export class Loop implements WakeSource {
     return true;
   }
 
-  fireNow(): void {
+  fireNow(by: "agent" | "user"): void {
     this.saved.lastCheck = undefined;
-    if (this.isDynamic) this.saved.nextFireAt = undefined;
+    if (this.isGoal) this.saved.nextFireAt = undefined;
     // The agent can fire a loop from its shell, and so from that loop's own wake.
-    this.trigger({ ticks: 1 }, this.services.inbox.isInWakeRun ? "metered" : "free");
+    this.trigger({ ticks: 1 }, by === "agent" ? "metered" : "free");
   }
 
-  /** A dynamic loop goes on after this wait or, with 0, as soon as the agent is idle. */
+  /** A goal goes on after this wait or, with 0, as soon as the agent is idle. */
   continueIn(waitMs: number): void {
     this.withdraw();
     this.goalWaitMs = waitMs;
     const at = waitMs > 0 ? this.services.clock.now() + waitMs : undefined;
     Object.assign(this.saved, { status: "active", pauseReason: undefined, nextFireAt: at });
     this.start();
-    this.owner.changed();
+    this.roster.changed(this);
   }
 
   pause(reason: string): void {
     this.withdraw();
     Object.assign(this.saved, { status: "paused", pauseReason: reason, nextFireAt: undefined });
-    this.owner.changed();
+    this.roster.changed(this);
   }
 
   pauseAndWarn(reason: string): void {
@@ -146,7 +169,7 @@ export class Loop implements WakeSource {
 
   /** Takes back whatever the agent has not been told yet. */
   withdraw(): void {
-    this.saved.pending = undefined;
+    this.forgetPending();
     this.awaits = undefined;
     this.checker?.stop();
     this.services.inbox.drop(this);
@@ -158,42 +181,67 @@ export class Loop implements WakeSource {
     this.checker?.stop();
   }
 
-  draft(): Draft | undefined {
+  draft(): Draft<LoopNews> | undefined {
     const { saved } = this;
-    const { pending } = saved;
-    const rules = {
-      readOnly: saved.readOnly ? { updatableLoopId: this.isDynamic ? saved.id : undefined } : undefined,
+    const news = this.news();
+    if (!news) return undefined;
+    this.told = {
+      kind: news.kind,
+      pending: saved.pending && { ...saved.pending },
+      isLast: "isLast" in news && news.isLast,
+    };
+    this.services.bus.emit("edited", saved.id);
+    const rules: RunRules = {
+      readOnly: saved.readOnly ? { updatableLoopId: this.isGoal ? saved.id : undefined } : undefined,
       fromLifecycle: isLifecycleEvent(eventOf(saved.trigger)),
-      answered: (outcome: "completed" | "aborted") => this.answered(outcome),
-      withheld: (reason: string) => this.pauseAndWarn(`its read-only guard could not be put in place: ${reason}`),
     };
-    if (pending?.expired) return { ...expiryText(saved, pending), ...rules, delivered: () => this.owner.remove(this) };
-    if (pending) {
-      const told = { ...pending };
-      const isLast = !saved.recurring || saved.fireCount + 1 >= (saved.maxFires ?? Number.POSITIVE_INFINITY);
-      const fire = { loopId: saved.id, number: saved.fireCount + 1 };
-      return {
-        ...fireText(saved, pending, isLast),
-        ...rules,
-        fire,
-        delivered: () => this.fired(pending, told, isLast),
-      };
+    const fire = news.kind === "loop-fire" ? { loopId: saved.id, number: saved.fireCount + 1 } : undefined;
+    return { news, rules, fire };
+  }
+
+  delivered(): void {
+    const { told } = this;
+    this.told = undefined;
+    if (told?.kind === "loop-expiry") this.roster.remove(this);
+    else if (told?.kind === "loop-fire" && told.pending) this.fired(told.pending, told);
+    else if (this.awaits === "reminder") this.awaits = "update after reminder";
+    this.services.bus.emit("edited", this.saved.id);
+  }
+
+  answered(outcome: "completed" | "aborted"): void {
+    if (!this.isGoal || !this.isActive) return;
+    if (outcome === "aborted") {
+      this.pauseAndWarn("its run was aborted");
+    } else if (this.awaits === "update after reminder") {
+      this.pauseAndWarn("the model twice ended its turn without LoopUpdate");
+    } else if (this.awaits === "update") {
+      this.awaits = "reminder";
+      this.services.inbox.post(this, "free");
+      this.services.bus.emit("edited", this.saved.id);
     }
-    if (this.awaits !== "reminder") return undefined;
-    const delivered = (): void => {
-      if (this.awaits === "reminder") this.awaits = "update after reminder";
-    };
-    return { ...reminderText(saved), ...rules, delivered };
+  }
+
+  withheld(reason: string): void {
+    this.pauseAndWarn(`its read-only guard could not be put in place: ${reason}`);
   }
 
   view(): LoopView {
-    const { id, prompt, status, pauseReason, check, state, fireCount, maxFires, createdAt, nextFireAt, expiresAt } =
-      this.saved;
+    const { saved } = this;
     return {
-      ...{ id, prompt, status, pauseReason, check, state, fireCount, maxFires, createdAt, nextFireAt, expiresAt },
+      id: saved.id,
+      prompt: saved.prompt,
+      status: saved.status,
+      pauseReason: saved.pauseReason,
+      check: saved.check,
+      state: saved.state,
+      fireCount: saved.fireCount,
+      maxFires: saved.maxFires,
+      createdAt: saved.createdAt,
+      nextFireAt: saved.nextFireAt,
+      expiresAt: saved.expiresAt,
       ...this.words,
-      name: oneLine(prompt),
-      isDynamic: this.isDynamic,
+      name: oneLine(saved.prompt),
+      isGoal: this.isGoal,
       readOnly: this.saved.readOnly === true,
       isDue: this.services.inbox.isPending(this),
       cost: this.services.inbox.costOf(this),
@@ -202,16 +250,21 @@ export class Loop implements WakeSource {
 
   /** Ticks less than a minute apart draw on the reserve, unless the user asked for them. */
   private get tickPace(): Pace {
-    if (this.isDynamic) return this.goalWaitMs < MINUTE ? "metered" : "free";
+    if (this.isGoal) return this.goalWaitMs < MINUTE ? "metered" : "free";
     const schedule = scheduleOf(this.saved.trigger);
     const isFast = schedule?.kind === "interval" && schedule.everyMs < MINUTE;
     return isFast && this.saved.madeIn !== undefined ? "metered" : "free";
   }
 
+  private forgetPending(): void {
+    this.saved.pending = undefined;
+    if (this.told) this.told.withdrawn = true;
+  }
+
   private rearm(): void {
     const schedule = scheduleOf(this.saved.trigger);
     if (schedule) this.saved.nextFireAt = firstTick(schedule, this.services.clock.now());
-    if (this.isDynamic) this.note({ ticks: 1 }, "metered");
+    if (this.isGoal) this.note({ ticks: 1 }, "metered");
   }
 
   private isDebounced(now: number): boolean {
@@ -235,9 +288,9 @@ export class Loop implements WakeSource {
     if (checked.hash !== saved.lastCheck)
       this.note({ payload, checked }, payload === undefined ? this.tickPace : "paced");
     else {
-      saved.pending = undefined;
+      this.forgetPending();
       this.services.inbox.retract(this);
-      this.owner.changed();
+      this.roster.changed(this);
     }
     return true;
   }
@@ -246,7 +299,7 @@ export class Loop implements WakeSource {
     this.saved.pending ??= { ticks: 0, events: 0, payloads: [] };
     addNews(this.saved.pending, news);
     this.services.inbox.post(this, pace);
-    this.owner.changed();
+    this.roster.changed(this);
   }
 
   private expire(): void {
@@ -257,32 +310,30 @@ export class Loop implements WakeSource {
     if (this.saved.status === "active") this.note({ expired: true }, "free");
     else {
       this.services.bus.emit("warning", `${this.label} was paused, and has now expired after seven days.`);
-      this.owner.remove(this);
+      this.roster.remove(this);
     }
   }
 
-  /** `told` is `pending` as it was when the wake was composed. What has come since stays. */
-  private fired(pending: Pending, told: Pending, isLast: boolean): void {
+  private news(): LoopNews | undefined {
+    const { saved: loop } = this;
+    const { pending } = loop;
+    if (pending?.expired) return { kind: "loop-expiry", loop, pending };
+    if (!pending) return this.awaits === "reminder" ? { kind: "loop-reminder", loop } : undefined;
+    const isLast = !loop.recurring || loop.fireCount + 1 >= (loop.maxFires ?? Number.POSITIVE_INFINITY);
+    return { kind: "loop-fire", loop, pending, isLast };
+  }
+
+  /** `told` is what was pending when the wake was composed. What has come since stays. */
+  private fired(told: Pending, { isLast, withdrawn }: NonNullable<LoopState["told"]>): void {
     const { saved } = this;
     saved.fireCount++;
     saved.lastCheck = told.checked?.hash ?? saved.lastCheck;
-    if (saved.pending === pending) {
-      saved.pending = sinceTold(pending, told);
-      if (this.isDynamic) this.awaits = "update";
+    if (saved.pending && !withdrawn) {
+      saved.pending = sinceTold(saved.pending, told);
+      if (this.isGoal) this.awaits = "update";
     }
-    if (isLast) this.owner.remove(this);
-    else this.owner.changed();
+    if (isLast) this.roster.remove(this);
+    else this.roster.changed(this);
     this.services.bus.emit("event", "loop:fire", { loopId: saved.id, fireCount: saved.fireCount });
-  }
-
-  private answered(outcome: "completed" | "aborted"): void {
-    if (!this.isDynamic || !this.isActive) return;
-    if (outcome === "aborted") this.pauseAndWarn("its run was aborted");
-    else if (this.awaits === "update after reminder")
-      this.pauseAndWarn("the model twice ended its turn without LoopUpdate");
-    else if (this.awaits === "update") {
-      this.awaits = "reminder";
-      this.services.inbox.post(this, "free");
-    }
   }
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import { writeFileSync } from "atomically";
-import { hasCode, messageOf, quote } from "../errors.ts";
+import { hasCode, messageOf, quote } from "../system/errors.ts";
 import type { SavedLoops } from "./saved-loop.ts";
 
 const FORMAT_VERSION = 1;

@@ -1,5 +1,5 @@
-import { quote } from "../errors.ts";
-import { describeTime } from "../store/describe.ts";
+import { describeTime } from "../state/describe.ts";
+import { quote } from "../system/errors.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { firstTick } from "./trigger.ts";
 
@@ -38,7 +38,9 @@ function isoTime(text: string): number | undefined {
 
 function nextTimeOfDay(text: string, now: number): number | undefined {
   const [, hourText, minuteText, secondText = "0", half] = TIME_OF_DAY.exec(text) ?? [];
-  const [hour, minute, second] = [Number(hourText), Number(minuteText ?? 0), Number(secondText)];
+  const hour = Number(hourText);
+  const minute = Number(minuteText ?? 0);
+  const second = Number(secondText);
   const isReal = minute < 60 && second < 60 && (half ? hour >= 1 && hour <= 12 : hour < 24);
   if (!isReal) throw new Error(`trigger ${quote(`at ${text}`)} is not a time of day. Write "at 15:30" or "at 3:30pm".`);
   if (!half && minuteText === undefined && hour <= 12) {

@@ -1,4 +1,4 @@
-import { messageOf, quote } from "../errors.ts";
+import { messageOf, quote } from "../system/errors.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { readDuration } from "../time/parse-duration.ts";
 import { isLifecycleEvent, LIFECYCLE_EVENTS } from "./events.ts";
@@ -36,7 +36,8 @@ export function parseTrigger(given: string, now: number, type?: TriggerType): Tr
 function read(text: string, now: number, isEvent: boolean): Trigger {
   if (/^idle$/i.test(text)) return { kind: "dynamic" };
   const { a, b, c, d } = HYBRID.exec(text)?.groups ?? {};
-  const [schedule, event] = [a ?? d, b ?? c];
+  const schedule = a ?? d;
+  const event = b ?? c;
   if (schedule && event) {
     const ticks = parseSchedule(schedule, now);
     if (ticks.kind === "once")

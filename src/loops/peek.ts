@@ -1,10 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+// A look into a loops file that needs no engine, and none of the schemas that are slow to load.
+import { existsSync } from "node:fs";
+import { jsonIn } from "../system/files.ts";
 
 /** Whether a loops file is worth starting an engine for. One that cannot be read is: the engine reports why. */
 export function mayHaveLoops(path: string): boolean {
-  try {
-    return existsSync(path) && JSON.parse(readFileSync(path, "utf8")).loops.length > 0;
-  } catch {
-    return true;
-  }
+  return existsSync(path) && peekAtLoops(path)?.length !== 0;
+}
+
+export function peekAtLoops(path: string): { id: string; prompt: string }[] | undefined {
+  const loops = (jsonIn(path) as { loops?: unknown } | undefined)?.loops;
+  return Array.isArray(loops) ? loops : undefined;
 }

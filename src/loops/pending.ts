@@ -21,8 +21,9 @@ export function addNews(pending: Pending, news: News): void {
 
 /** What has come since a wake was composed from `told`, if anything. */
 export function sinceTold(pending: Pending, told: Pending): Pending | undefined {
-  const [ticks, events] = [pending.ticks - told.ticks, pending.events - told.events];
-  const checked = pending.checked === told.checked ? undefined : pending.checked;
+  const ticks = pending.ticks - told.ticks;
+  const events = pending.events - told.events;
+  const checked = pending.checked?.hash === told.checked?.hash ? undefined : pending.checked;
   if (ticks + events === 0 && !checked && !pending.expired) return undefined;
   return { ...pending, ticks, events, checked, payloads: events > 0 ? pending.payloads.slice(-events) : [] };
 }

@@ -1,7 +1,7 @@
-import { quote } from "../errors.ts";
-import { checkSizes, LIFETIME_MS } from "../limits.ts";
-import { checkCommand } from "../monitors/spec.ts";
-import { describeTime } from "../store/describe.ts";
+import { checkCommand } from "../process/check-command.ts";
+import { describeTime } from "../state/describe.ts";
+import { checkSizes, LIFETIME_MS } from "../state/limits.ts";
+import { quote } from "../system/errors.ts";
 import { parseTrigger, type TriggerType } from "./parse-trigger.ts";
 import type { SavedLoop, Trigger } from "./saved-loop.ts";
 import { firstTick, scheduleOf } from "./trigger.ts";
@@ -51,7 +51,16 @@ export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop
     );
   }
   return {
-    ...{ id, prompt, promptFile, trigger, recurring, maxFires, readOnly, check, expiresAt, nextFireAt },
+    id,
+    prompt,
+    promptFile,
+    trigger,
+    recurring,
+    maxFires,
+    readOnly,
+    check,
+    expiresAt,
+    nextFireAt,
     status: "active",
     createdAt: now,
     fireCount: 0,

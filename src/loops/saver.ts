@@ -1,7 +1,7 @@
-import type { Services } from "../engine/services.ts";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../system/errors.ts";
 import { Alarm } from "../time/alarm.ts";
 import { SECOND } from "../time/duration.ts";
+import type { Services } from "./services.ts";
 
 /** Long enough for a wake to leave first, and for a burst of changes to be saved as one. */
 const GATHER_MS = 40;
@@ -30,7 +30,8 @@ export class Saver {
   /** Throws, for a change that the caller can still take back. */
   now(): void {
     this.write();
-    [this.problem, this.savedAt] = [undefined, this.services.clock.awake()];
+    this.problem = undefined;
+    this.savedAt = this.services.clock.awake();
     this.alarm.clear();
   }
 

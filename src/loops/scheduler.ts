@@ -1,19 +1,19 @@
-import type { Services } from "../engine/services.ts";
-import { messageOf, quote } from "../errors.ts";
-import { checkSizes, knownIds, MAX_LOOPS, parseId } from "../limits.ts";
-import { cleanText } from "../output/text.ts";
-import { describeTime } from "../store/describe.ts";
-import type { LoopView } from "../store/state.ts";
+import { describeTime } from "../state/describe.ts";
+import { checkSizes, knownIds, MAX_LOOPS, parseId } from "../state/limits.ts";
+import type { LoopView } from "../state/views.ts";
+import { messageOf, quote } from "../system/errors.ts";
+import { cleanText } from "../text/text.ts";
 import { Alarm } from "../time/alarm.ts";
 import { SECOND } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import { globOf } from "./events.ts";
 import { FileTriggers } from "./file-triggers.ts";
-import { Loop, type Owner } from "./loop.ts";
+import { Loop, type LoopState, type Roster } from "./loop.ts";
 import { type LoopRequest, loopOf } from "./request.ts";
 import type { SavedLoop, SavedLoops } from "./saved-loop.ts";
 import { Saver } from "./saver.ts";
+import type { Services } from "./services.ts";
 import { eventOf } from "./trigger.ts";
 
 /** Timers know nothing of sleep or of a clock that is set, so the wall clock is looked at this often. */
@@ -37,7 +37,7 @@ export interface CreatedLoop {
 }
 
 /** The session's loops: their ids, their limit, the one timer that drives them, and the events that fire them. */
-export class Scheduler implements Owner {
+export class Scheduler implements Roster {
   private readonly loops = new Map<string, Loop>();
   private readonly alarm: Alarm;
   private readonly saver: Saver;
@@ -47,7 +47,7 @@ export class Scheduler implements Owner {
   lastId: number;
 
   constructor(
-    saved: SavedLoops,
+    { nextId, loops }: { nextId: number; loops: LoopState[] },
     write: (saved: SavedLoops) => void,
     private readonly services: Services,
   ) {
@@ -62,8 +62,8 @@ export class Scheduler implements Owner {
       failed: (glob, reason) => this.blind(glob, reason),
     });
     this.clockOffset = clock.now() - clock.awake();
-    this.lastId = Math.max(saved.nextId - 1, ...saved.loops.map(({ id }) => Number(id)));
-    for (const loop of saved.loops) this.add(loop).start();
+    this.lastId = Math.max(nextId - 1, ...loops.map(({ saved }) => Number(saved.id)));
+    for (const loop of loops) this.add(loop).start();
     this.advance();
   }
 
@@ -78,6 +78,10 @@ export class Scheduler implements Owner {
   /** The events that an active loop waits for. */
   get events(): string[] {
     return [...new Set(this.all.flatMap((loop) => (loop.isActive && eventOf(loop.saved.trigger)) || []))];
+  }
+
+  find(id: string): Loop | undefined {
+    return this.loops.get(id);
   }
 
   /** Throws what `create` would refuse, as far as that can be known without trying. */
@@ -97,7 +101,7 @@ export class Scheduler implements Owner {
     if (request.isFromAgent) saved.madeIn = this.services.inbox.isInWakeRun ? "wake-run" : "user-run";
     const identity = ({ trigger, prompt, check }: SavedLoop): string => JSON.stringify([trigger, prompt.trim(), check]);
     const twin = this.all.find((other) => other.isActive && identity(other.saved) === identity(saved));
-    const loop = this.add(saved);
+    const loop = this.add({ saved });
     this.lastId++;
     try {
       this.saver.now();
@@ -112,14 +116,14 @@ export class Scheduler implements Owner {
     }
     loop.origin = request.origin;
     loop.start();
-    this.services.bus.emit("changed");
+    this.services.bus.emit("edited", saved.id);
     return { loop: loop.view(), recurring: saved.recurring, twinId: twin?.saved.id };
   }
 
   manage(id: string, action: LoopAction, by: "agent" | "user"): LoopView {
     const loop = this.get(id);
     if (action === "fire" && !loop.isActive) throw new Error(`Loop #${loop.saved.id} is not active. Resume it first.`);
-    if (action === "fire") loop.fireNow();
+    if (action === "fire") loop.fireNow(by);
     else if (action === "pause") loop.pause(by === "user" ? BY_USER : "by the agent");
     else if (action === "resume") loop.resume();
     else this.discard(loop);
@@ -131,9 +135,9 @@ export class Scheduler implements Owner {
     checkSizes(update);
     const loop = this.get(id);
     const { saved } = loop;
-    if (!loop.isDynamic) {
+    if (!loop.isGoal) {
       throw new Error(
-        `Loop #${saved.id} is not a dynamic loop (a goal), and needs no LoopUpdate. LoopDelete pauses, resumes or deletes it.`,
+        `Loop #${saved.id} is not a goal, and needs no LoopUpdate. LoopDelete pauses, resumes or deletes it.`,
       );
     }
     const waitMs = update.status === "continue" ? this.waitOf(saved, update.nextInterval) : 0;
@@ -141,7 +145,7 @@ export class Scheduler implements Owner {
     saved.prompt = update.prompt ?? saved.prompt;
     if (update.status === "completed") this.discard(loop);
     // A pause by the user during the run outranks the model's wish to go on, and nothing outranks the expiry.
-    else if (saved.pauseReason === BY_USER || saved.pending?.expired) this.changed();
+    else if (saved.pauseReason === BY_USER || saved.pending?.expired) this.changed(loop);
     else if (update.status === "paused") loop.pause("by the agent");
     else loop.continueIn(waitMs);
     this.save();
@@ -160,10 +164,10 @@ export class Scheduler implements Owner {
     return listeners.filter((loop) => loop.hear(bounded)).length;
   }
 
-  changed(): void {
+  changed(loop: Loop): void {
     this.saver.soon();
     this.alarm.setIn(0);
-    this.services.bus.emit("changed");
+    this.services.bus.emit("edited", loop.saved.id);
   }
 
   save(): void {
@@ -174,7 +178,7 @@ export class Scheduler implements Owner {
     loop.close();
     this.loops.delete(loop.saved.id);
     this.services.inbox.forget(loop);
-    this.changed();
+    this.changed(loop);
   }
 
   close(): void {
@@ -184,9 +188,9 @@ export class Scheduler implements Owner {
     this.save();
   }
 
-  private add(saved: SavedLoop): Loop {
-    const loop = new Loop(saved, this, this.services);
-    this.loops.set(saved.id, loop);
+  private add(state: LoopState): Loop {
+    const loop = new Loop(state, this, this.services);
+    this.loops.set(state.saved.id, loop);
     return loop;
   }
 

@@ -40,6 +40,7 @@ const TIME_PHRASES = [
   MOMENT,
   HOW_OFTEN,
   NOW_AND_THEN,
+  String.raw`remind me|quarter[ -]hours?|\d+ ?(?:minut|segund|sekund|second|stunde|heure|hora|ore\b|uur\b)\w*`,
   String.raw`\d{4}-\d\d-\d\d(?:t\S+)?|${MONTH} \d{1,2}(?:st|nd|rd|th)?|\d{1,2}(?:st|nd|rd|th)? (?:of )?${MONTH}`,
   String.raw`(?:on|by|until|till) (?:the \d{1,2}(?:st|nd|rd|th)${NO_NOUN}|\d{1,2}/\d{1,2})`,
   `${SHORT_DAY} ?(?:[-,/&]|to|and|through) ?${SHORT_DAY}`,
@@ -80,7 +81,7 @@ const GOES_ON = new RegExp(
   "i",
 );
 const LIMIT = alone(
-  "until|till|til|unless|while|during|as long as|(?:then|and) stop|stop(?:ping)? (?:when|once|if|at|on)|starting|at most$|at least$",
+  "until|till|til|unless|while|during|as long as|(?:then|and) stop|stop(?:ping)? (?:when|once|if|at|on)|(?:quit|cancel|exit|end|finish|give up)(?: it| this| the loop)? (?:when|once|if|at|on|after)|starting|at most$|at least$",
 );
 
 const NAME_TIME = `(?:${SPAN}|${CLOCK}|${UNIT}|${DAY}|${SHORT_DAY}|${PART_OF_DAY}|${MOMENT}|${HOW_OFTEN}|${NOW_AND_THEN}|pt?\\d\\w+|now|once|later|soon|asap|immediately|always|never|interval|cron)`;

@@ -1,7 +1,7 @@
 import { type FSWatcher, type Stats, statSync, watch } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { hasCode } from "../errors.ts";
+import { hasCode } from "../system/errors.ts";
 
 export type Change = "added" | "changed" | "removed";
 

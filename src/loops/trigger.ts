@@ -1,7 +1,7 @@
 import { Cron } from "croner";
 import cronstrue from "cronstrue";
-import { oneLine } from "../output/text.ts";
-import { describeTime } from "../store/describe.ts";
+import { describeTime } from "../state/describe.ts";
+import { oneLine } from "../text/text.ts";
 import { exactDuration } from "../time/duration.ts";
 import type { Schedule, Trigger } from "./saved-loop.ts";
 
@@ -36,7 +36,8 @@ export function ticksUpTo(schedule: Schedule, due: number, now: number): { ticks
     const ticks = Math.floor((now - due) / schedule.everyMs) + 1;
     return { ticks, next: due + ticks * schedule.everyMs };
   }
-  let [ticks, next] = [1, firstTick(schedule, due)];
+  let ticks = 1;
+  let next = firstTick(schedule, due);
   for (; next !== undefined && next <= now; ticks++)
     next = firstTick(schedule, ticks < MOST_COUNTED_TICKS ? next : now);
   return { ticks, next };

@@ -1,8 +1,8 @@
-import { LIFETIME_MS } from "../limits.ts";
+import { LIFETIME_MS } from "../state/limits.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
-import type { Notice } from "./mailbox.ts";
+import type { Notice } from "./news.ts";
 import type { MonitorSpec } from "./spec.ts";
 
 const STILL_RUNNING_MS = 5 * MINUTE;
@@ -11,6 +11,7 @@ const COMPLAINT_MS = 10 * SECOND;
 interface Consequences {
   stop(by: "timeout" | "expiry"): void;
   notify(notice: Notice): void;
+  withdraw(kind: Notice["kind"]): void;
 }
 
 /** What happens to a running monitor just because time passes. Each start or restart by hand has its own. */
@@ -37,18 +38,20 @@ export class Deadlines {
     this.expiresAt = clock.now() + LIFETIME_MS;
     const isAwaited = spec.onDone !== undefined && spec.kind === "command";
     this.silenceMs = spec.timeoutMs ?? (isAwaited ? STILL_RUNNING_MS : undefined);
-    this.mayComplain = spec.kind === "watcher" && !spec.pattern;
+    this.mayComplain = spec.kind === "watcher" && spec.match === undefined;
     this.renew();
     if (spec.onSignal) this.checkExpiry();
   }
 
   renew(): void {
+    if (this.isQuiet) this.consequences.withdraw("silent");
     this.isQuiet = false;
     if (this.silenceMs && !this.isOver) this.silence.setIn(this.silenceMs);
   }
 
   sawOutput(isStdout: boolean): void {
     this.renew();
+    if (isStdout && !this.hasPrinted) this.consequences.withdraw("stderr-only");
     this.hasPrinted ||= isStdout;
     if (this.mayComplain && !this.hasPrinted) this.complaint.setIn(COMPLAINT_MS);
     this.mayComplain = false;
@@ -57,31 +60,19 @@ export class Deadlines {
   clear(): void {
     this.isOver = true;
     for (const alarm of [this.silence, this.complaint, this.expiry]) alarm.clear();
+    this.consequences.withdraw("silent");
+    this.consequences.withdraw("stderr-only");
   }
 
   private fellSilent(): void {
     this.silenceMs = undefined;
     this.isQuiet = true;
     if (this.spec.timeoutMs) this.consequences.stop("timeout");
-    else {
-      this.consequences.notify({
-        title: "still running, and silent for 5 minutes",
-        advice: "If that is to be expected, end your turn: you will be woken when it ends.",
-        withLastLines: true,
-        holds: () => this.isQuiet && !this.isOver,
-      });
-    }
+    else this.consequences.notify({ kind: "silent" });
   }
 
   private complain(): void {
-    if (this.hasPrinted) return;
-    this.consequences.notify({
-      title: "it has written only to stderr",
-      advice:
-        "Only stdout wakes you, so this watcher may be broken. If its events go to stderr, add 2>&1 or use match.",
-      withLastLines: true,
-      holds: () => !this.hasPrinted && !this.isOver,
-    });
+    if (!this.hasPrinted) this.consequences.notify({ kind: "stderr-only" });
   }
 
   /** Seven days are days of the calendar, but an alarm does not count sleep: so the date is looked at again and again. */
@@ -90,11 +81,6 @@ export class Deadlines {
     this.signalsHaveExpired = left <= 0;
     if (left > 0) this.expiry.setIn(Math.min(left, MINUTE));
     else if (this.spec.kind === "herdr") this.consequences.stop("expiry");
-    else {
-      this.consequences.notify({
-        title: "its onSignal has expired after seven days",
-        advice: "The command runs on, but its outcomes no longer wake you. Create it again if they are still needed.",
-      });
-    }
+    else this.consequences.notify({ kind: "signals-expired" });
   }
 }

@@ -2,7 +2,7 @@ import { connect, type Socket } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { debug } from "../debug.ts";
+import { debug } from "../system/debug.ts";
 import { SECOND } from "../time/duration.ts";
 
 const ANSWER_MS = 5 * SECOND;

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
-import { hasCode, messageOf, quote } from "../errors.ts";
 import type { Run, Stream } from "../process/command.ts";
-import type { Exit } from "../store/state.ts";
+import type { Exit } from "../state/views.ts";
+import { hasCode, messageOf, quote } from "../system/errors.ts";
 import { askHerdr, type HerdrMessage, herdrSocketPath, type Pane } from "./herdr-socket.ts";
 
 const STATUS_CHANGED = "pane.agent_status_changed";

@@ -1,9 +1,9 @@
-import { messageOf } from "../errors.ts";
-import { clean } from "../output/clean.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
-import { lineEnd, TRACE_LINES } from "../output/lines.ts";
 import type { Pattern } from "../output/pattern.ts";
-import type { Outcome, Progress } from "../store/state.ts";
+import type { Outcome, Progress } from "../state/views.ts";
+import { messageOf } from "../system/errors.ts";
+import { clean } from "../text/clean.ts";
+import { lineEnd, TRACE_LINES } from "../text/lines.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
@@ -75,7 +75,8 @@ export class Listener {
   /** The lines that fit, each with the indented lines that follow it. */
   private fitting(text: string): string {
     let picked = "";
-    let [runStart, at] = [0, 0];
+    let runStart = 0;
+    let at = 0;
     for (const hit of [...this.hitsIn(text), text.length]) {
       while (at < hit && this.traceLinesLeft > 0) {
         const isIndented = text[at] === " ";

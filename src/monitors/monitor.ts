@@ -1,17 +1,20 @@
 import { EventEmitter } from "node:events";
-import type { Services } from "../engine/services.ts";
 import { Interleaver } from "../output/interleaver.ts";
 import type { LogFile } from "../output/log-file.ts";
 import type { LogFolder } from "../output/log-folder.ts";
-import { tailOf } from "../output/tail.ts";
+import { Pattern } from "../output/pattern.ts";
+import { type Tail, tailOf } from "../output/tail.ts";
 import type { Run, Stream } from "../process/command.ts";
-import type { Ending, Exit, MonitorView, Outcome, Phase, Progress, Stopper } from "../store/state.ts";
+import type { Ending, Exit, MonitorView, OpenMonitor, Outcome, Phase, Progress, Stopper } from "../state/views.ts";
+import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
 import { type Findings, Listener } from "./listener.ts";
-import { Mailbox } from "./mailbox.ts";
+import { Outbox } from "./outbox.ts";
+import type { Owner } from "./owner.ts";
 import { isSameOutcome } from "./records.ts";
+import type { SavedMonitor } from "./saved-monitor.ts";
 import { isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
 
 const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
@@ -22,14 +25,32 @@ const LAST_LINES_BYTES = 32 * 1024;
 /** Starts one run of a monitor, whose output it passes on. Never rejects. */
 export type Starter = (output: (stream: Stream, chunk: Buffer) => void) => Promise<Run>;
 
+export interface Surroundings {
+  clock: Clock;
+  logs: LogFolder;
+  /** What `save` returns has changed. */
+  edited(monitor: Monitor): void;
+  /** It is in a new state. */
+  changed(): void;
+  /** Something that only a viewer cares about has moved: output, or progress. */
+  moved(): void;
+}
+
 /** One monitor from start to end: its runs, its log, and what it makes of their output. */
 export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
-  readonly mailbox: Mailbox;
-  readonly log: LogFile;
+  readonly outbox: Outbox;
   phase: Phase = { status: "running", step: "live" };
   run: Run | undefined;
   /** Resolves when the monitor has ended. */
   ended: Promise<unknown> = Promise.resolve();
+  /** It outlives its Pi. */
+  keep = false;
+  /** The session that started it, or took it along. */
+  startedIn: string | undefined;
+  /** Since when no Pi has had it. */
+  unattendedSince: number | undefined;
+  /** Out of sight, and there only until its wake has gone. */
+  isDismissed = false;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
   private streams: Listener[] = [];
@@ -46,31 +67,66 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   constructor(
     readonly id: string,
     readonly spec: MonitorSpec,
-    private readonly logs: LogFolder,
-    private readonly services: Services,
+    readonly log: LogFile,
+    private readonly world: Surroundings,
   ) {
     super();
     this.setMaxListeners(0);
-    this.log = logs.create(id);
-    this.mailbox = new Mailbox(this, services.inbox);
+    this.outbox = new Outbox(this, () => world.edited(this));
+  }
+
+  /** A monitor from the journal of an engine that is gone. If it was running, its processes are gone too. */
+  static restore(saved: SavedMonitor, owner: Owner | undefined, world: Surroundings): Monitor {
+    const { view } = saved;
+    const monitor = new Monitor(view.id, saved.spec, world.logs.reopen(view.log), world);
+    monitor.phase = view.phase;
+    monitor.keep = view.keep;
+    monitor.startedAt = view.startedAt;
+    monitor.restarts = view.restarts;
+    monitor.progress = view.progress;
+    monitor.outcome = view.outcome;
+    monitor.activity.lastAt = view.lastOutputAt;
+    monitor.startedIn = saved.startedIn;
+    monitor.unattendedSince = saved.unattendedSince;
+    monitor.isDismissed = saved.isDismissed === true;
+    monitor.outbox.restore(saved.outbox);
+    monitor.outbox.moveTo(owner);
+    if (view.phase.status === "running") monitor.findGone(view.phase.step === "stopping" ? view.phase.by : "crash");
+    return monitor;
+  }
+
+  /** A monitor that its session remembers, but that no journal does. */
+  static lost({ id, name, command = name, cwd = "" }: OpenMonitor, owner: Owner, world: Surroundings): Monitor {
+    const spec = { kind: "command", target: command, name, cwd, terminal: false } as const;
+    const monitor = new Monitor(id, spec, world.logs.create(id), world);
+    monitor.startedAt = world.clock.now();
+    monitor.outbox.moveTo(owner);
+    monitor.findGone("crash");
+    return monitor;
   }
 
   get isRunning(): boolean {
     return this.phase.status === "running";
   }
 
+  get owner(): Owner | undefined {
+    return this.outbox.owner;
+  }
+
   /** Resolves once the first run has been launched. `outcome` is a state that is known already, and so no news. */
   begin(starter: Starter, outcome?: Outcome): Promise<void> {
     if (this.startedAt > 0) this.restarts++;
-    this.startedAt = this.services.clock.now();
+    this.startedAt = this.world.clock.now();
     this.stopping = undefined;
     this.progress = undefined;
     this.outcome = outcome;
     this.hasHeard = false;
-    this.mailbox.isSelfMade = this.services.inbox.isInWakeRun;
-    this.deadlines = new Deadlines(this.spec, this.services.clock, {
+    this.isDismissed = false;
+    this.outbox.isSelfMade = this.owner?.inbox.isInWakeRun === true;
+    this.deadlines = new Deadlines(this.spec, this.world.clock, {
       stop: (by) => void this.stop(by),
-      notify: (notice) => this.mailbox.postNotice(notice),
+      notify: (notice) => this.outbox.postNotice(notice),
+      withdraw: (kind) => this.outbox.withdrawNotice(kind),
     });
     this.setPhase({ status: "running", step: "live" });
     this.publish("monitor:started");
@@ -79,79 +135,116 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     });
   }
 
-  /** A stop by the agent or the user withdraws pending wakes at once. The agent is spared the news of its own. */
+  /** A stop by someone's wish withdraws pending wakes at once. The agent is spared the news of its own. */
   async stop(by: Stopper): Promise<void> {
-    if (isDeliberate(by)) this.mailbox.clear();
+    if (isDeliberate(by)) this.outbox.clear();
     if (!this.isRunning) return;
-    const outranks = by === "agent" || (by === "user" && this.stopping?.by !== "agent");
+    const outranks = by === "agent" || (isDeliberate(by) && this.stopping?.by !== "agent");
     if (!this.stopping || outranks) this.stopping = { by, quietly: by === "agent" };
-    await this.endRun();
+    await this.endRun(this.stopping.by);
   }
 
   stopForRestart(): Promise<void> {
-    this.mailbox.clear();
+    this.outbox.clear();
     this.stopping = { by: "user", quietly: true };
-    return this.endRun();
+    return this.endRun("user");
   }
 
   heard(text: string): void {
     this.hasHeard = true;
-    if (!this.isDismissed) this.mailbox.postLines(text);
+    if (!this.isUnwanted) this.outbox.postLines(text);
   }
 
   progressed(progress: Progress): void {
     this.progress = { ...this.progress, ...progress };
     this.deadlines?.renew();
-    this.services.bus.emit("moved");
+    this.world.moved();
   }
 
   reported(outcome: Outcome): void {
     if (isSameOutcome(outcome, this.outcome)) return;
     this.outcome = outcome;
-    if (!this.spec.onSignal || this.deadlines?.signalsHaveExpired || this.isDismissed) return;
-    this.mailbox.postSignal(outcome);
+    if (!this.spec.onSignal || this.deadlines?.signalsHaveExpired || this.isUnwanted) return;
+    this.outbox.postSignal(outcome);
     this.publish("monitor:signal");
   }
 
   patternFailed(reason: string): void {
-    this.mailbox.postNotice({ title: "its lines are no longer matched", advice: `${reason} Then start it again.` });
+    this.outbox.postNotice({ kind: "pattern-failed", reason });
   }
 
   /** The agent has read the status and these lines itself. Returns the prompts that it would otherwise miss. */
   markRead(isKnown: (line: string) => boolean): string[] {
     for (const listener of this.streams) listener.markRead(isKnown);
-    return this.mailbox.markRead(isKnown);
+    return this.outbox.markRead(isKnown);
   }
 
   type(text: string, end: boolean): void {
-    if (!this.run?.keyboard)
+    if (!this.run?.keyboard) {
       throw new Error(
         `Monitor #${this.id} has no terminal to type into. Start the command again with terminal: true, or with run --terminal.`,
       );
+    }
     this.run.keyboard.type(text, end);
     for (const listener of this.streams) listener.markAnswered();
   }
 
+  logMoved(): void {
+    this.world.edited(this);
+    this.world.changed();
+  }
+
+  setKeep(keep: boolean): void {
+    this.keep = keep;
+    this.world.edited(this);
+    this.world.changed();
+  }
+
+  onMove(listener: () => void): Cancel {
+    this.on("moved", listener);
+    return () => this.off("moved", listener);
+  }
+
+  tail(count: number, maxBytes: number): Tail {
+    return tailOf(this.log.view(), count, maxBytes, this.log.unsaved);
+  }
+
   lastLines(count: number): string[] {
-    return tailOf(this.log, count, LAST_LINES_BYTES).lines;
+    return this.tail(count, LAST_LINES_BYTES).lines;
   }
 
   view(): MonitorView {
-    const { id, spec, phase, startedAt, restarts, progress, outcome } = this;
+    const { spec, owner } = this;
     return {
-      ...{ id, name: spec.name, kind: spec.kind, cwd: spec.cwd, terminal: spec.terminal },
-      ...{ phase, startedAt, restarts, progress, outcome },
+      id: this.id,
+      name: spec.name,
+      kind: spec.kind,
       command: spec.kind === "herdr" ? `Herdr pane ${spec.target}` : spec.target,
+      cwd: spec.cwd,
+      terminal: spec.terminal,
+      keep: this.keep,
+      owner: owner && { holder: owner.holder, sessionId: owner.sessionId },
       wakesOn: wakesOn(spec),
+      phase: this.phase,
+      startedAt: this.startedAt,
       lastOutputAt: this.activity.lastAt,
-      activity: this.activity.view(this.services.clock.now()),
+      restarts: this.restarts,
+      progress: this.progress,
+      outcome: this.outcome,
       log: this.log.view(),
-      cost: this.services.inbox.costOf(this.mailbox),
+      activity: this.activity.view(this.world.clock.now()),
+      cost: owner?.inbox.costOf(this.outbox) ?? { wakes: 0, tokens: 0 },
     };
   }
 
+  save(): SavedMonitor {
+    const { spec, startedIn, unattendedSince, isDismissed } = this;
+    const view = { ...this.view(), activity: [] };
+    return { view, spec, outbox: this.outbox.save(), startedIn, unattendedSince, isDismissed };
+  }
+
   /** What it prints while it is being stopped on purpose is no longer wanted. */
-  private get isDismissed(): boolean {
+  private get isUnwanted(): boolean {
     return isDeliberate(this.stopping?.by);
   }
 
@@ -159,16 +252,21 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return isListenedTo(this.spec) && !this.spec.terminal;
   }
 
-  private async endRun(): Promise<void> {
+  private findGone(by: Stopper): void {
+    this.stopping = { by, quietly: by === "agent" };
+    this.finish({ status: "stopped", by, exit: {}, endedAt: this.world.clock.now() });
+  }
+
+  private async endRun(by: Stopper): Promise<void> {
     this.deadlines?.clear();
-    this.setPhase({ status: "running", step: "stopping", pid: this.run?.pid });
+    this.setPhase({ status: "running", step: "stopping", by, pid: this.run?.pid });
     this.run?.stop();
     this.endBackoff?.();
     await this.ended;
   }
 
   private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
-    const { clock } = this.services;
+    const { clock } = this.world;
     for (let crashes = 0; ; this.restarts++) {
       const began = clock.awake();
       const exit = await this.runOnce(starter, launched);
@@ -187,13 +285,15 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   private async runOnce(starter: Starter, launched: () => void): Promise<Exit> {
-    const { pattern, kind } = this.spec;
+    const { clock } = this.world;
+    const { match, kind } = this.spec;
+    const pattern = match === undefined ? undefined : new Pattern(match);
     const listeners = {
-      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, this.services.clock),
-      stderr: new Listener(pattern ?? "none", this, this.services.clock),
+      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, clock),
+      stderr: new Listener(pattern ?? "none", this, clock),
     };
     this.streams = Object.values(listeners);
-    const merged = new Interleaver((chunk) => this.record(chunk), this.services.clock);
+    const merged = new Interleaver((chunk) => this.record(chunk), clock);
     this.run = await starter((stream, chunk) => {
       this.deadlines?.sawOutput(stream === "stdout");
       merged.write(stream, chunk);
@@ -210,22 +310,23 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   private record(chunk: Buffer): void {
-    const { clock, bus } = this.services;
-    this.logs.append(this.log, chunk);
+    const { clock, logs } = this.world;
+    logs.append(this.log, chunk);
     this.activity.add(chunk.length, clock.now());
     if (clock.awake() - this.lastOutputEventAt >= SECOND) {
       this.lastOutputEventAt = clock.awake();
       this.publish("monitor:output");
+      this.world.edited(this);
     }
     this.emit("moved");
-    bus.emit("moved");
+    this.world.moved();
   }
 
   private async backOff(ms: number): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
-    const cancel = this.services.clock.after(ms, resolve);
+    const cancel = this.world.clock.after(ms, resolve);
     this.endBackoff = resolve;
-    this.setPhase({ status: "running", step: "backoff", restartAt: this.services.clock.now() + ms });
+    this.setPhase({ status: "running", step: "backoff", restartAt: this.world.clock.now() + ms });
     await promise;
     cancel();
   }
@@ -234,38 +335,38 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.deadlines?.clear();
     this.log.rest();
     this.setPhase(ending);
-    if (this.wakesFor(ending)) this.mailbox.postEnd(ending);
-    else if (!this.isDismissed) this.mailbox.noteEnd(ending);
+    if (this.wakesFor(ending)) this.outbox.postEnd(ending, this.startedIn);
+    else if (!this.stopping?.quietly) this.outbox.noteEnd(ending);
     this.publish("monitor:finished");
     if (ending.status !== "stopped") this.publish(ending.status === "completed" ? "monitor:done" : "monitor:error");
   }
 
   private wakesFor({ status }: Ending): boolean {
-    const { onDone, kind, pattern } = this.spec;
-    if (this.isDismissed) return onDone !== undefined && !this.stopping?.quietly;
-    const isStillAwaited = pattern !== undefined && !this.hasHeard;
+    const { onDone, kind, match } = this.spec;
+    if (this.isUnwanted) return onDone !== undefined && !this.stopping?.quietly;
+    const isStillAwaited = match !== undefined && !this.hasHeard;
     return status !== "completed" || onDone !== undefined || kind === "watcher" || isStillAwaited;
   }
 
   private setPhase(phase: Phase): void {
     this.phase = phase;
     this.emit("moved");
-    this.services.bus.emit("changed");
+    this.world.edited(this);
+    this.world.changed();
   }
 
   private publish(event: string): void {
-    const { id: monitorId, phase, outcome: reportedOutcome } = this;
-    const exitCode = phase.status === "running" ? undefined : phase.exit.code;
-    this.services.bus.emit("event", event, {
-      monitorId,
+    const { phase } = this;
+    this.owner?.publish(event, {
+      monitorId: this.id,
       name: this.spec.name,
       status: phase.status,
-      exitCode,
-      reportedOutcome,
+      exitCode: phase.status === "running" ? undefined : phase.exit.code,
+      reportedOutcome: this.outcome,
     });
   }
 }
 
 function isDeliberate(by: Stopper | undefined): boolean {
-  return by === "agent" || by === "user";
+  return by === "agent" || by === "user" || by === "other-session";
 }

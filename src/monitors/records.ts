@@ -1,6 +1,7 @@
 // The JSON lines by which a command reports on itself. Only the newest count, so text is read from its end.
-import { lineEnd } from "../output/lines.ts";
-import type { Outcome, Progress } from "../store/state.ts";
+
+import type { Outcome, Progress } from "../state/views.ts";
+import { lineEnd } from "../text/lines.ts";
 
 const STATUS = /^[A-Za-z][\w-]{0,63}$/;
 const LONGEST_MESSAGE = 1000;

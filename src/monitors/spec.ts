@@ -1,16 +1,17 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { quote } from "../errors.ts";
-import { checkSizes } from "../limits.ts";
 import { Pattern } from "../output/pattern.ts";
-import { oneLine } from "../output/text.ts";
-import { expandHome } from "../paths.ts";
-import type { MonitorView } from "../store/state.ts";
+import { checkCommand } from "../process/check-command.ts";
+import { checkSizes } from "../state/limits.ts";
+import type { MonitorView } from "../state/views.ts";
+import { quote } from "../system/errors.ts";
+import { expandHome } from "../system/paths.ts";
+import { oneLine } from "../text/text.ts";
 import { exactDuration } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 
-/** A line with a comment: a `#` that starts a word outside quotes. */
-const COMMENTED = /^((?:[^'"\\]|\\.|'[^']*'|"[^"]*")*?)(?<!\S)#.*$/;
+/** `script` is the `pi-monitors` command, run by the agent's bash tool or by a monitor. */
+export type Outsider = "user" | "script";
 
 export interface MonitorRequest {
   command?: string;
@@ -26,79 +27,68 @@ export interface MonitorRequest {
   onSignal?: string;
   terminal?: boolean;
   urgent?: boolean;
-  /** The agent has not seen the call that starts it. */
-  isFromUser?: boolean;
+  keep?: boolean;
+  /** Who asks, unless a tool call does. */
+  startedBy?: Outsider;
   /** Added to the session's environment. */
   env?: Record<string, string | undefined>;
 }
 
-/** A request that has been checked. */
+/** A request that has been checked. It is stored, so it holds no environment. */
 export interface MonitorSpec
-  extends Pick<MonitorRequest, "prompt" | "onDone" | "onSignal" | "urgent" | "env" | "isFromUser"> {
+  extends Pick<MonitorRequest, "match" | "prompt" | "onDone" | "onSignal" | "urgent" | "startedBy"> {
   kind: MonitorView["kind"];
   /** The shell text, or the Herdr pane's id. */
   target: string;
   name: string;
   cwd: string;
   timeoutMs?: number;
-  pattern?: Pattern;
   terminal: boolean;
 }
 
 export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec {
-  const { env, ...texts } = request;
-  checkSizes(texts);
-  const { herdrPaneId, prompt, onDone, onSignal, urgent, isFromUser } = request;
-  const target = herdrPaneId === undefined ? checkCommand("command", request.command) : checkPane(herdrPaneId, request);
+  checkSizes(request);
+  const { herdrPaneId, match, prompt, onDone, onSignal, urgent, startedBy } = request;
+  const isPane = herdrPaneId !== undefined;
+  const target = isPane ? checkPane(herdrPaneId, request) : checkCommand("command", request.command);
+  const commandKind = request.watch ? "watcher" : "command";
   return {
-    kind: herdrPaneId !== undefined ? "herdr" : request.watch ? "watcher" : "command",
+    kind: isPane ? "herdr" : commandKind,
     target,
-    name: oneLine(request.description?.trim() || (herdrPaneId === undefined ? target : `Herdr pane ${target}`)),
+    name: oneLine(request.description?.trim() || (isPane ? `Herdr pane ${target}` : target)),
     cwd: checkFolder(request.cwd, sessionCwd),
     timeoutMs: request.timeout === undefined ? undefined : parseDuration("timeout", request.timeout),
-    pattern: request.match === undefined ? undefined : new Pattern(request.match),
+    match: match === undefined ? undefined : new Pattern(match).source,
     terminal: request.terminal === true,
     prompt,
     onDone,
     onSignal,
     urgent,
-    env,
-    isFromUser,
+    startedBy,
   };
 }
 
-export function checkCommand(name: string, command: string | undefined): string {
-  if (!command?.trim()) throw new Error(`${name} is missing. Give the shell command to run.`);
-  if (command.includes("\0")) throw new Error(`${name} holds a NUL character, which no shell can take. Remove it.`);
-  const code = command
-    .slice(-2000)
-    .split("\n")
-    .map((line) => line.replace(COMMENTED, "$1"));
-  if (/(?<![\\&])&(\s*disown)?[\s;]*$/.test(code.join("\n"))) {
-    throw new Error(`${name} ${quote(command)} ends in "&", but it runs in the background already. Remove the "&".`);
-  }
-  return command;
-}
-
 /** Whether anything waits for its lines, which must then not lie in a program's buffer. */
-export function isListenedTo({ kind, pattern, onSignal }: MonitorSpec): boolean {
-  return kind === "watcher" || pattern !== undefined || onSignal !== undefined;
+export function isListenedTo({ kind, match, onSignal }: MonitorSpec): boolean {
+  return kind === "watcher" || match !== undefined || onSignal !== undefined;
 }
 
 /** Two specs with the same key do the same job. */
-export function identityOf({ kind, target, cwd, pattern, terminal }: MonitorSpec): string {
-  return JSON.stringify([kind, target.trim(), cwd, pattern?.source, terminal]);
+export function identityOf({ kind, target, cwd, match, terminal }: MonitorSpec): string {
+  return JSON.stringify([kind, target.trim(), cwd, match, terminal]);
 }
 
-export function wakesOn({ kind, pattern, onDone, onSignal, timeoutMs }: MonitorSpec): string[] {
-  const end = kind === "watcher" ? "it exits or keeps crashing" : onDone ? "it ends" : "it fails";
-  const causes = [
-    pattern ? `a line fits /${oneLine(pattern.source)}/` : kind === "watcher" && "it prints a line to stdout",
-    onSignal && (kind === "herdr" ? "the worker's status changes" : "it reports a new monitorOutcome"),
-    kind === "herdr" ? "the pane or the connection closes" : end,
-    timeoutMs && `it is stopped after ${exactDuration(timeoutMs)} of silence`,
-  ];
-  return causes.filter((cause) => typeof cause === "string");
+/** What will wake the agent, in words. */
+export function wakesOn({ kind, match, onDone, onSignal, timeoutMs }: MonitorSpec): string[] {
+  const causes: string[] = [];
+  if (match !== undefined) causes.push(`a line fits /${oneLine(match)}/`);
+  else if (kind === "watcher") causes.push("it prints a line to stdout");
+  if (onSignal) causes.push(kind === "herdr" ? "the worker's status changes" : "it reports a new monitorOutcome");
+  if (kind === "herdr") causes.push("the pane or the connection closes");
+  else if (kind === "watcher") causes.push("it exits or keeps crashing");
+  else causes.push(onDone ? "it ends" : "it fails");
+  if (timeoutMs) causes.push(`it is stopped after ${exactDuration(timeoutMs)} of silence`);
+  return causes;
 }
 
 function checkPane(paneId: string, request: MonitorRequest): string {

@@ -1,23 +1,39 @@
-import type { Services } from "../engine/services.ts";
-import { knownIds, MAX_RUNNING_MONITORS, parseId } from "../limits.ts";
-import type { LogFolder } from "../output/log-folder.ts";
-import type { Launch } from "../process/command.ts";
-import { describePhase } from "../store/describe.ts";
-import type { MonitorView, Outcome, Progress } from "../store/state.ts";
+import type { Launcher } from "../process/command.ts";
+import type { Shell, Wiring } from "../process/invocation.ts";
+import { describePhase } from "../state/describe.ts";
+import { KEPT_MS, MAX_RUNNING_MONITORS, parseId } from "../state/limits.ts";
+import type { MonitorView, OpenMonitor, Outcome, Progress, Stopper } from "../state/views.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { subscribeToPane } from "./herdr.ts";
-import { Monitor, type Starter } from "./monitor.ts";
+import { Monitor, type Starter, type Surroundings } from "./monitor.ts";
+import type { Owner } from "./owner.ts";
 import { asProgress } from "./records.ts";
-import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, specOf } from "./spec.ts";
+import type { SavedMonitor } from "./saved-monitor.ts";
+import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, type Outsider, specOf } from "./spec.ts";
 
-const KEPT_AFTER_END_MS = 15 * MINUTE;
+const LISTED_AFTER_END_MS = 15 * MINUTE;
 const PRUNE_EVERY_MS = 5 * SECOND;
 
 export interface Started {
   monitor: MonitorView;
   /** A live monitor that does the same job. */
   twinId?: string;
+  /** Nothing was started, because this kept monitor does the same job. */
+  wasRunning?: boolean;
+}
+
+/** Where and for whom a monitor is started. */
+export interface Origin {
+  cwd: string;
+  shell: Shell;
+  owner: Owner | undefined;
+}
+
+export interface SupervisorSurroundings extends Surroundings {
+  launcher: Pick<Launcher, "start" | "checkRoom">;
+  takeId(): number;
+  removed(monitor: Monitor): void;
 }
 
 interface Prepared {
@@ -27,24 +43,19 @@ interface Prepared {
   discard?(): void;
 }
 
-/** The session's monitors: their ids, their limit, what can be done to them, and when they are forgotten. */
+/** An engine's monitors: their limit, what can be done to them, and when they are forgotten. */
 export class Supervisor {
   private readonly monitors = new Map<string, Monitor>();
-  /** Out of sight, but kept until their wakes have gone. */
-  private readonly dismissed = new WeakSet<Monitor>();
+  /** How each was started. This holds the environment, so it is never stored. */
+  private readonly launches = new WeakMap<Monitor, { shell: Shell; env: MonitorRequest["env"] }>();
   /** Restarts under way. A stop makes one unwanted, and another restart makes it wanted again. */
   private readonly restarting = new Map<Monitor, { isWanted: boolean }>();
   /** The monitor that each reader has open. */
   private readonly shown = new Map<object, string>();
   private readonly pruning: Alarm;
-  private isClosed = false;
 
-  constructor(
-    private readonly services: Services,
-    private readonly logs: LogFolder,
-    public lastId: number,
-  ) {
-    this.pruning = new Alarm(services.clock, () => this.prune());
+  constructor(private readonly world: SupervisorSurroundings) {
+    this.pruning = new Alarm(world.clock, () => this.prune());
   }
 
   /** Also those that have been dismissed. */
@@ -53,59 +64,79 @@ export class Supervisor {
   }
 
   get listed(): Monitor[] {
-    return this.all.filter((monitor) => !this.dismissed.has(monitor));
+    return this.all.filter(({ isDismissed }) => !isDismissed);
+  }
+
+  ownedBy(owner: Owner): Monitor[] {
+    return this.all.filter((monitor) => monitor.owner === owner);
+  }
+
+  /** It is running, about to run again, or being read. */
+  isInUse(monitor: Monitor): boolean {
+    return monitor.isRunning || this.restarting.has(monitor) || [...this.shown.values()].includes(monitor.id);
   }
 
   /** Throws what `start` would refuse. */
-  check(request: MonitorRequest): MonitorSpec {
-    const spec = specOf(request, this.services.session.cwd);
-    this.checkRoom();
+  check(request: MonitorRequest, cwd: string): MonitorSpec {
+    const spec = specOf(request, cwd);
+    this.checkRoom(spec);
     return spec;
   }
 
-  async start(request: MonitorRequest, signal?: AbortSignal): Promise<Started> {
-    const spec = this.check(request);
-    const { starter, outcome } = await this.prepare(spec);
-    // Other starts may have taken the last descriptors meanwhile. From here to the launch nothing waits.
-    if (spec.kind !== "herdr") this.services.launcher.checkRoom();
+  /** `vouch` throws if the monitor is no longer wanted. It is asked at the last moment at which that leaves no trace. */
+  async start(request: MonitorRequest, { cwd, shell, owner }: Origin, vouch = (): void => {}): Promise<Started> {
+    const spec = this.check(request, cwd);
+    const { starter, outcome, discard } = await this.prepare(spec, shell, request.env);
+    try {
+      vouch();
+      // Nothing waits between this and the launch, or a burst of starts would all see the same room.
+      this.checkRoom(spec);
+    } catch (error) {
+      discard?.();
+      throw error;
+    }
     const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
-    const monitor = new Monitor(String(++this.lastId), spec, this.logs, this.services);
-    this.monitors.set(monitor.id, monitor);
-    if (!this.pruning.isSet) this.pruning.setIn(PRUNE_EVERY_MS);
-    await monitor.begin(starter, outcome);
-    if (signal?.aborted || this.isClosed) await monitor.stop("agent");
+    const id = String(this.world.takeId());
+    const monitor = new Monitor(id, spec, this.world.logs.create(id), this.world);
+    monitor.keep = request.keep === true;
+    monitor.startedIn = owner?.sessionId;
+    monitor.unattendedSince = owner ? undefined : this.world.clock.now();
+    monitor.outbox.moveTo(owner);
+    this.launches.set(monitor, { shell, env: request.env });
+    this.add(monitor);
+    const launched = monitor.begin(starter, outcome);
+    // A script can outlast the run that started it, and so wake the agent from outside any run.
+    if (spec.startedBy === "script") monitor.outbox.isSelfMade = true;
+    if (spec.startedBy) monitor.outbox.remark("started");
+    await launched;
     if (spec.kind === "command" && monitor.run?.pid === undefined) await monitor.ended;
     return { monitor: monitor.view(), twinId: twin?.id };
   }
 
-  get(givenId: string): Monitor {
-    const id = parseId("monitor", givenId);
-    const monitor = this.monitors.get(id);
-    if (monitor) return monitor;
-    const cause = this.wasOnce(id) ? `Monitor #${id} has ended, and its log is gone` : `There is no monitor #${id}`;
-    throw new Error(
-      `${cause}. ${knownIds(
-        "monitor",
-        this.listed.map((each) => each.id),
-      )}`,
-    );
+  restore(saved: SavedMonitor, owner: Owner | undefined): void {
+    this.add(Monitor.restore(saved, owner, this.world));
   }
 
-  /** Returns nothing for a monitor that has been pruned. */
-  async stop(givenId: string, by: "agent" | "user"): Promise<MonitorView | undefined> {
-    const id = parseId("monitor", givenId);
-    if (by === "agent" && this.wasOnce(id) && !this.monitors.has(id)) return undefined;
-    const monitor = this.get(id);
+  reportLost(monitor: OpenMonitor, owner: Owner): void {
+    this.add(Monitor.lost(monitor, owner, this.world));
+  }
+
+  find(id: string): Monitor | undefined {
+    return this.monitors.get(parseId("monitor", id));
+  }
+
+  async stop(monitor: Monitor, by: Stopper): Promise<void> {
     const restart = this.restarting.get(monitor);
     if (restart) restart.isWanted = false;
-    // The agent may still be waiting to hear of an end that the user was too late to prevent.
+    // The agent may still be waiting to hear of an end that someone else was too late to prevent.
     if (by === "agent" || monitor.isRunning) await monitor.stop(by);
-    return monitor.view();
   }
 
-  /** Runs a monitor again under its id, and with its log. Two restarts at once are one, and a stop meanwhile wins. */
-  async restart(id: string): Promise<void> {
-    const monitor = this.get(id);
+  /**
+   * Runs a monitor again under its id, and with its log. Two restarts at once are one, and a stop meanwhile wins.
+   * `spareShell` serves if the engine that started the monitor is gone, and its shell with it.
+   */
+  async restart(monitor: Monitor, spareShell: Shell, by: Outsider = "user"): Promise<void> {
     const underWay = this.restarting.get(monitor);
     if (underWay) {
       underWay.isWanted = true;
@@ -114,37 +145,43 @@ export class Supervisor {
     const restart = { isWanted: true };
     this.restarting.set(monitor, restart);
     try {
+      const launch = this.launches.get(monitor);
+      const shell = monitor.owner?.shell ?? launch?.shell ?? spareShell;
       // First, so that a restart which is refused leaves the monitor as it was.
-      const { starter, outcome, discard } = await this.prepare(monitor.spec, monitor);
+      this.checkRoom(monitor.spec, monitor);
+      const { starter, outcome, discard } = await this.prepare(monitor.spec, shell, launch?.env);
       if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
-      if (!restart.isWanted || this.isClosed) return discard?.();
-      monitor.mailbox.clear();
-      this.dismissed.delete(monitor);
-      await monitor.begin(starter, outcome);
+      if (!restart.isWanted) return discard?.();
+      monitor.outbox.clear();
+      if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
+      const launched = monitor.begin(starter, outcome);
+      if (by === "script") monitor.outbox.isSelfMade = true;
+      monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
+      await launched;
     } finally {
       this.restarting.delete(monitor);
     }
   }
 
-  dismiss(id: string): void {
-    const monitor = this.get(id);
+  dismiss(monitor: Monitor): void {
     if (monitor.isRunning) throw new Error(`Monitor #${monitor.id} is still running. Stop it first.`);
-    this.dismissed.add(monitor);
+    monitor.isDismissed = true;
+    this.world.edited(monitor);
     this.prune();
-    this.services.bus.emit("changed");
+    this.world.changed();
   }
 
-  update(id: string, given: Progress): MonitorView {
-    const monitor = this.running(id);
+  update(monitor: Monitor, given: Progress): void {
+    requireRunning(monitor);
     // A model that must fill every field says "no total" with a zero.
     const progress = asProgress({ ...given, total: given.total || undefined });
     if (!progress) throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
     monitor.progressed(progress);
-    return monitor.view();
   }
 
-  type(id: string, text: string, end: boolean): void {
-    this.running(id).type(text, end);
+  type(monitor: Monitor, text: string, end: boolean): void {
+    requireRunning(monitor);
+    monitor.type(text, end);
   }
 
   /** Keeps a monitor from being pruned while `reader` shows it. */
@@ -153,68 +190,72 @@ export class Supervisor {
     else this.shown.set(reader, id);
   }
 
-  async close(): Promise<void> {
-    this.isClosed = true;
+  /** Stops a monitor without a word, and removes it with its log. */
+  async discard(monitor: Monitor): Promise<void> {
+    await this.stop(monitor, "agent");
+    this.remove(monitor);
+  }
+
+  close(): void {
     this.pruning.clear();
-    await Promise.all(this.all.map((monitor) => monitor.stop("agent")));
   }
 
-  private running(id: string): Monitor {
-    const monitor = this.get(id);
-    if (monitor.isRunning) return monitor;
-    throw new Error(`Monitor #${monitor.id} has ended (${describePhase(monitor.view(), 0)}). Start a new one.`);
+  private add(monitor: Monitor): void {
+    this.monitors.set(monitor.id, monitor);
+    if (!this.pruning.isSet) this.pruning.setIn(PRUNE_EVERY_MS);
   }
 
-  private wasOnce(id: string): boolean {
-    return Number(id) >= 1 && Number(id) <= this.lastId;
+  private remove(monitor: Monitor): void {
+    if (!this.monitors.delete(monitor.id)) return;
+    monitor.owner?.inbox.forget(monitor.outbox);
+    this.world.logs.remove(monitor.log);
+    this.world.removed(monitor);
   }
 
-  private checkRoom(replaced?: Monitor): void {
-    if (this.isClosed) throw new Error("The session is closing, so nothing was started.");
-    this.services.launcher.checkRoom();
-    if (this.all.filter((each) => each.isRunning && each !== replaced).length < MAX_RUNNING_MONITORS) return;
-    throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
+  private checkRoom(spec: MonitorSpec, replaced?: Monitor): void {
+    if (this.all.filter((each) => each.isRunning && each !== replaced).length >= MAX_RUNNING_MONITORS) {
+      throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
+    }
+    // A run that is replaced leaves its descriptors to the next.
+    if (spec.kind === "herdr" || !replaced?.run) this.world.launcher.checkRoom();
   }
 
   /** A Herdr pane is subscribed to before its monitor exists, so that a bad one is refused and leaves no trace. */
-  private async prepare(spec: MonitorSpec, replaced?: Monitor): Promise<Prepared> {
-    const { launcher, session } = this.services;
-    const shell = { ...session.shell, env: { ...session.shell.env, ...spec.env } };
-    const pane = spec.kind === "herdr" ? await subscribeToPane(spec.target, shell.env) : undefined;
-    try {
-      this.checkRoom(replaced);
-    } catch (error) {
-      pane?.stop();
-      throw error;
-    }
-    if (pane) {
+  private async prepare(spec: MonitorSpec, base: Shell, env: MonitorRequest["env"]): Promise<Prepared> {
+    const shell = { ...base, env: { ...base.env, ...env } };
+    if (spec.kind === "herdr") {
+      const pane = await subscribeToPane(spec.target, shell.env);
       return {
         starter: async (output) => pane.pipeTo(output),
         outcome: { status: pane.status },
         discard: () => pane.stop(),
       };
     }
-    const wiring = wiringOf(spec);
-    return { starter: (output) => launcher.start({ command: spec.target, cwd: spec.cwd, shell, wiring, output }) };
+    const launch = { command: spec.target, cwd: spec.cwd, shell, wiring: wiringOf(spec) };
+    return { starter: (output) => this.world.launcher.start({ ...launch, output }) };
   }
 
   private prune(): void {
-    const { clock, inbox } = this.services;
-    const shown = new Set(this.shown.values());
+    const now = this.world.clock.now();
     for (const monitor of this.all) {
-      const { phase, mailbox, id } = monitor;
-      if (phase.status === "running" || inbox.isPending(mailbox) || shown.has(id) || this.restarting.has(monitor))
+      const { phase, unattendedSince = now } = monitor;
+      if (phase.status === "running") {
+        if (phase.step !== "stopping" && now - unattendedSince >= KEPT_MS) void this.stop(monitor, "unattended");
         continue;
-      if (clock.now() - phase.endedAt < KEPT_AFTER_END_MS && !this.dismissed.has(monitor)) continue;
-      this.monitors.delete(id);
-      this.logs.remove(monitor.log);
-      inbox.forget(mailbox);
+      }
+      const isOld = now - phase.endedAt >= (monitor.keep ? KEPT_MS : LISTED_AFTER_END_MS);
+      if ((isOld || monitor.isDismissed) && !monitor.outbox.isPending && !this.isInUse(monitor)) this.remove(monitor);
     }
     if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);
   }
 }
 
-function wiringOf(spec: MonitorSpec): Launch["wiring"] {
+function requireRunning(monitor: Monitor): void {
+  if (monitor.isRunning) return;
+  throw new Error(`Monitor #${monitor.id} has ended (${describePhase(monitor.view(), 0)}). Start a new one.`);
+}
+
+function wiringOf(spec: MonitorSpec): Wiring {
   if (spec.terminal) return "terminal";
   return isListenedTo(spec) ? "lines" : "pipes";
 }

@@ -1,6 +1,6 @@
+import { NEWLINE } from "../text/clean.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
-import { NEWLINE } from "./clean.ts";
 
 const PATIENCE_MS = 30;
 const MOST_HELD_BYTES = 512 * 1024;

@@ -1,4 +1,4 @@
-import { characterStart, NEWLINE, RETURN } from "./clean.ts";
+import { characterStart, NEWLINE, RETURN } from "../text/clean.ts";
 
 const LONGEST_LINE_BYTES = 256 * 1024;
 /** A return this near the end may be all that a line's next state has had time for. */

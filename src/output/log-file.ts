@@ -7,18 +7,21 @@ import {
   readSync,
   renameSync,
   rmSync,
+  statSync,
   writeSync,
 } from "node:fs";
+import { copyFile, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
-import { messageOf } from "../errors.ts";
-import { restoreFolder } from "../sessions/folder.ts";
-import type { LogView } from "../store/state.ts";
-import { NEWLINE } from "./clean.ts";
+import type { LogView } from "../state/views.ts";
+import { hasCode, messageOf } from "../system/errors.ts";
+import { restoreFolder } from "../system/private-folder.ts";
+import { NEWLINE } from "../text/clean.ts";
 import { DiskUse } from "./disk-use.ts";
 
 const UNSAVED_TAIL_BYTES = 16 * 1024;
 const COPY_STEP_BYTES = 1024 * 1024;
 const LINE_SEARCH_BYTES = 4096;
+const SHARE_OF_OTHER_DISK = 1 / 4;
 
 let copyBuffer: Buffer | undefined;
 
@@ -44,10 +47,22 @@ export class LogFile {
   unsaved: Buffer = Buffer.alloc(0);
 
   constructor(
-    readonly path: string,
+    public path: string,
     private readonly disk = new DiskUse(),
   ) {
     this.append(this.unsaved);
+  }
+
+  /** A log that another process has written, and of which it has left this view. */
+  static reopen({ path, start, end }: LogView, disk: DiskUse): LogFile {
+    rmSync(`${path}.new`, { force: true });
+    const isLost = !existsSync(path) && end > start;
+    const log = new LogFile(path, disk);
+    if (isLost) log.fail("the temporary folder was emptied", end - start);
+    log.end = isLost ? 0 : start + log.keptBytes;
+    log.start = isLost ? 0 : start;
+    log.rest();
+    return log;
   }
 
   /** Its size once any trim under way has finished. */
@@ -107,6 +122,18 @@ export class LogFile {
     this.fd = undefined;
   }
 
+  /** Moves a log that is at rest. To another disk that takes a while, so `mayMove` is asked again at the end. */
+  async moveTo(path: string, mayMove: () => boolean): Promise<void> {
+    if (this.draft) return;
+    try {
+      renameSync(this.path, path);
+      this.path = path;
+    } catch (error) {
+      if (!hasCode(error, "EXDEV")) throw error;
+      await this.moveByCopy(path, mayMove);
+    }
+  }
+
   remove(): void {
     try {
       // While it is open, removing it is quick.
@@ -124,6 +151,21 @@ export class LogFile {
     this.draft = undefined;
     this.fd = undefined;
     this.start = this.end;
+  }
+
+  private async moveByCopy(path: string, mayMove: () => boolean): Promise<void> {
+    const { start, end } = this;
+    const { bavail, bsize } = await statfs(dirname(path));
+    if (end - start > bavail * bsize * SHARE_OF_OTHER_DISK) throw new Error(`There is too little room for ${path}.`);
+    try {
+      await copyFile(this.path, path);
+      if (!mayMove() || this.draft || this.start !== start || this.end !== end) return;
+      rmSync(this.path);
+      this.path = path;
+      this.inode = statSync(path).ino;
+    } finally {
+      if (this.path !== path) rmSync(path, { force: true });
+    }
   }
 
   private open(): number {

@@ -1,8 +1,10 @@
 import { existsSync, statfsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { LogView } from "../state/views.ts";
 import type { Clock } from "../time/clock.ts";
 import { DiskUse } from "./disk-use.ts";
 import { LogFile, type Trim } from "./log-file.ts";
+import { Neighbours } from "./neighbours.ts";
 
 /** The most that logs take during a trim, in caps. */
 const PEAK = 1.7;
@@ -10,6 +12,8 @@ const PEAK = 1.7;
 const SHARE_OF_SPACE = 1 / 8;
 /** Even on a full disk, the last lines are worth their few blocks. */
 const SMALLEST_SHARE_BYTES = 16 * 1024;
+/** With this many caps of free space, other engines' logs are not worth measuring. */
+const PLENTY_IN_CAPS = 32;
 const MEASURES_PER_CAP = 32;
 const LONGEST_UNMEASURED_BYTES = 4 * 1024 * 1024;
 const QUIET_MEASURE_MS = 2000;
@@ -27,6 +31,7 @@ export class LogFolder {
   private readonly disk = new DiskUse();
   private readonly readFreeBytes: (path: string) => number;
   private readonly clock: Pick<Clock, "after">;
+  private readonly neighbours: Neighbours;
   private cap: number;
   /** Never below the true total, and exact again whenever it passes the cap. */
   private keptBytes = 0;
@@ -42,15 +47,17 @@ export class LogFolder {
     { readFreeBytes = freeBytesAt, clock = backgroundClock }: Surroundings = {},
   ) {
     this.cap = maxBytes;
+    this.neighbours = new Neighbours(path);
     this.readFreeBytes = readFreeBytes;
     this.clock = clock;
   }
 
   create(name: string): LogFile {
-    const log = new LogFile(join(this.path, `${name}.log`), this.disk);
-    this.logs.add(log);
-    this.keptBytes += log.keptBytes;
-    return log;
+    return this.add(new LogFile(join(this.path, `${name}.log`), this.disk));
+  }
+
+  reopen(view: LogView): LogFile {
+    return this.add(LogFile.reopen(view, this.disk));
   }
 
   append(log: LogFile, chunk: Buffer): void {
@@ -66,6 +73,12 @@ export class LogFolder {
   remove(log: LogFile): void {
     this.logs.delete(log);
     log.remove();
+  }
+
+  private add(log: LogFile): LogFile {
+    this.logs.add(log);
+    this.keptBytes += log.keptBytes;
+    return log;
   }
 
   /** Halves the largest logs until a chunk fits, and returns how much of the chunk's own start has to go as well. */
@@ -104,11 +117,20 @@ export class LogFolder {
   }
 
   private measure(): void {
-    const space = this.readFreeBytes(this.path) + this.disk.bytes;
-    this.cap = Math.min(this.maxBytes, Math.max(Math.floor(space * SHARE_OF_SPACE), SMALLEST_SHARE_BYTES));
+    this.cap = Math.min(this.maxBytes, Math.max(Math.floor(this.shareOfSpace()), SMALLEST_SHARE_BYTES));
     this.disk.ceiling = Math.floor(this.cap * PEAK);
     this.bytesUntilMeasure = Math.min(this.cap / MEASURES_PER_CAP, LONGEST_UNMEASURED_BYTES);
     if (!this.isShrinking && this.keptBytes > this.cap) this.shrinkToCap();
+  }
+
+  /** All engines' logs have one share. Ours is what the others leave of it, or an equal part if they want more. */
+  private shareOfSpace(): number {
+    const freeBytes = this.readFreeBytes(this.path);
+    if (freeBytes > PLENTY_IN_CAPS * this.maxBytes) return this.maxBytes;
+    const others = this.neighbours.sizes().sort((a, b) => a - b);
+    let left = (freeBytes + this.disk.bytes + others.reduce((sum, bytes) => sum + bytes, 0)) * SHARE_OF_SPACE;
+    for (const [index, bytes] of others.entries()) left -= Math.min(bytes, left / (others.length - index + 1));
+    return left;
   }
 
   /** Others can fill the disk while our commands print nothing. */

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { messageOf } from "../errors.ts";
-import type { LogView } from "../store/state.ts";
-import { characterStart, NEWLINE, RETURN } from "./clean.ts";
+import type { LogView } from "../state/views.ts";
+import { messageOf } from "../system/errors.ts";
+import { characterStart, NEWLINE, RETURN } from "../text/clean.ts";
 
 /**
  * A longer line is read as several segments, cut at multiples of this. So the segment around any offset is found

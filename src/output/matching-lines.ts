@@ -1,6 +1,6 @@
-import type { LogView } from "../store/state.ts";
-import { NEWLINE } from "./clean.ts";
-import { countNewlines, lineEnd, TRACE_LINES } from "./lines.ts";
+import type { LogView } from "../state/views.ts";
+import { NEWLINE } from "../text/clean.ts";
+import { countNewlines, lineEnd, TRACE_LINES } from "../text/lines.ts";
 import { LogReader, LogTrimmedError } from "./log-reader.ts";
 import type { Pattern } from "./pattern.ts";
 import { type Block, scanLog } from "./search.ts";
@@ -71,7 +71,8 @@ export class MatchingLines {
     let newer: Line[][] = [];
     for (const { text, hits, firstNumber } of this.blocks.splice(0).reverse()) {
       if (newer.length >= this.count) break;
-      let [at, number] = [0, firstNumber];
+      let at = 0;
+      let number = firstNumber;
       const lines = hits.slice(newer.length - this.count).map((hit, index, kept) => {
         number += countNewlines(text, at, hit);
         at = hit;

@@ -1,9 +1,9 @@
 import { type Context, createContext, Script } from "node:vm";
 import { RE2JS } from "re2js";
-import { hasCode, messageOf, quote } from "../errors.ts";
+import { hasCode, messageOf, quote } from "../system/errors.ts";
+import { lineEnd } from "../text/lines.ts";
 import { literally } from "./dialects/tokens.ts";
 import { translate, UnclearPattern } from "./dialects/translate.ts";
-import { lineEnd } from "./lines.ts";
 
 type Test = (line: string) => boolean;
 

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { clean, NEWLINE } from "./clean.ts";
-import { countNewlines } from "./lines.ts";
-import { type LogReader, SEGMENT_BYTES } from "./log-reader.ts";
-import type { Pattern } from "./pattern.ts";
+import type { LogView } from "../state/views.ts";
+import { clean, NEWLINE } from "../text/clean.ts";
+import { countNewlines } from "../text/lines.ts";
+import { LogReader, SEGMENT_BYTES } from "./log-reader.ts";
+import { type Pattern, searchPattern } from "./pattern.ts";
 
 /** Small enough that its text stays out of V8's large-object space, and that other work gets its turn. */
 const BLOCK_BYTES = 96 * 1024;
@@ -55,7 +56,8 @@ export async function findSegments(reader: LogReader, pattern: Pattern, scan: Sc
 }
 
 function segmentsThatFit(reader: LogReader, pattern: Pattern, { offset, bytes, text, hits }: Block): number[] {
-  let [textAt, byteAt] = [0, 0];
+  let textAt = 0;
+  let byteAt = 0;
   return hits.flatMap((hit) => {
     // Cleaning keeps every newline, so the nth line of the text is the nth line of the bytes.
     for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--) byteAt = bytes.indexOf(NEWLINE, byteAt) + 1;
@@ -70,4 +72,25 @@ function segmentsThatFit(reader: LogReader, pattern: Pattern, { offset, bytes, t
     }
     return fitting.length > 0 ? fitting : [offset + byteAt];
   });
+}
+
+export interface LogSearch {
+  query: string;
+  from: number;
+  backwards: boolean;
+  limit: number;
+}
+
+/** The offsets of the segments that fit a person's search, nearest first. */
+export async function searchLog(
+  log: LogView,
+  { query, limit, ...scan }: LogSearch,
+  signal: AbortSignal,
+): Promise<number[]> {
+  const reader = new LogReader(log);
+  try {
+    return await findSegments(reader, searchPattern(query), { ...scan, signal }, limit);
+  } finally {
+    reader.close();
+  }
 }

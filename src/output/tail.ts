@@ -1,6 +1,6 @@
-import { messageOf } from "../errors.ts";
-import { characterStart, clean, NEWLINE } from "./clean.ts";
-import type { LogFile } from "./log-file.ts";
+import type { LogView } from "../state/views.ts";
+import { messageOf } from "../system/errors.ts";
+import { characterStart, clean, NEWLINE } from "../text/clean.ts";
 import { LogReader } from "./log-reader.ts";
 
 export interface Tail {
@@ -10,10 +10,10 @@ export interface Tail {
 }
 
 /** The last `count` lines of a log, cleaned, from its last `maxBytes`. A line that began before those starts with `…`. */
-export function tailOf(log: LogFile, count: number, maxBytes: number): Tail {
-  if (log.unsaved.length > 0) return { lines: linesOf(log.unsaved).slice(-count), earlierBytes: log.keptBytes };
+export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: Buffer): Tail {
+  if (unsaved?.length) return { lines: linesOf(unsaved).slice(-count), earlierBytes: log.end - log.start };
   try {
-    return LogReader.with(log.view(), (reader) => {
+    return LogReader.with(log, (reader) => {
       const from = reader.startOfLastLines(count, Math.max(reader.start, reader.end - maxBytes));
       const before = Math.min(from - reader.start, 4);
       const bytes = reader.read(from - before, reader.end);

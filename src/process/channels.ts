@@ -3,7 +3,7 @@ import { closeSync, readSync } from "node:fs";
 import { connect, createServer, type Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
 import { ReadStream } from "node:tty";
-import { hasCode } from "../errors.ts";
+import { hasCode } from "../system/errors.ts";
 import { OUT_OF_DESCRIPTORS } from "./descriptors.ts";
 
 /** Takes bytes that are valid only during the call. */

@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { debug } from "../debug.ts";
-import { hasCode, messageOf } from "../errors.ts";
-import { restoreFolder } from "../sessions/folder.ts";
-import type { Exit } from "../store/state.ts";
+import type { Exit } from "../state/views.ts";
+import { debug } from "../system/debug.ts";
+import { hasCode, messageOf } from "../system/errors.ts";
+import { restoreFolder } from "../system/private-folder.ts";
 import { type Channel, type Consumer, openMasters, openPipe, openTerminal } from "./channels.ts";
 import { isOutOfDescriptors, OUT_OF_DESCRIPTORS, requireDescriptors, withMasked } from "./descriptors.ts";
 import { markGroup } from "./groups.ts";

@@ -1,6 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
-import { hasCode } from "../errors.ts";
+import { hasCode } from "../system/errors.ts";
 
 /** Kept free for clients, log readers, the loops file and the process table. A launch borrows a few for a moment. */
 const RESERVE = 16;

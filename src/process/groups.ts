@@ -1,7 +1,8 @@
 // The commands that are running, kept on disk for whoever has to clean up after a killed engine.
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
-import { debug } from "../debug.ts";
+import { debug } from "../system/debug.ts";
 import { readStat } from "./procfs.ts";
 import type { ProcessRow } from "./row.ts";
 import { membersOf, processTable } from "./table.ts";
@@ -46,7 +47,8 @@ export async function reapGroups(folder: string): Promise<void> {
       const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
       if (touchedAt === undefined) return;
       const mark = { leader: Number(leader), start: start === undefined ? undefined : Number(start), touchedAt };
-      if (mark.leader > 1 && isStillMarkedGroup(mark, table)) await terminate(mark.leader);
+      const isFromThisBoot = touchedAt > Date.now() - uptime() * 1000 - TOUCH_TOLERANCE_MS;
+      if (mark.leader > 1 && isFromThisBoot && isStillMarkedGroup(mark, table)) await terminate(mark.leader);
       rmSync(path, { force: true });
     }),
   );
@@ -63,6 +65,6 @@ function isStillMarkedGroup(mark: { leader: number; start?: number; touchedAt: n
 }
 
 /** A process number means something only in the namespace that gave it out. A kernel may have no namespaces. */
-function pidNamespace(): number {
+export function pidNamespace(): number {
   return statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0;
 }

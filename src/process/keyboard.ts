@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { hasCode } from "../errors.ts";
+import { hasCode } from "../system/errors.ts";
 import type { Terminal } from "./channels.ts";
 
 /** A terminal that gathers a line silently drops what lies beyond this. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { debug } from "../debug.ts";
-import { hasCode } from "../errors.ts";
+import { debug } from "../system/debug.ts";
+import { hasCode } from "../system/errors.ts";
 import { identityOf, type ProcessRow } from "./row.ts";
 import { membersOf, processTable, withDescendants } from "./table.ts";
 

@@ -1,4 +1,4 @@
-import type { Usage } from "../store/state.ts";
+import type { Usage } from "../state/views.ts";
 import { identityOf } from "./row.ts";
 import { membersOf, processTable } from "./table.ts";
 

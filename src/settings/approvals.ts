@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { writeFileSync } from "atomically";
-import { visible } from "../output/text.ts";
-import { ownPath } from "../paths.ts";
+import { ownPath } from "../system/paths.ts";
+import { visible } from "../text/text.ts";
 import type { AutoStart } from "./auto-start.ts";
 
 const FORMAT_VERSION = 1;
@@ -21,7 +21,7 @@ export function approve(folder: string, entries: AutoStart[]): void {
 export function describeAutoStart(entries: AutoStart[]): string {
   const lines = entries.flatMap(({ command, ...options }) => [
     `$ ${visible(command)}`,
-    ...Object.entries(options).map(([name, value]) => `    ${name}: ${visible(value)}`),
+    ...Object.entries(options).map(([name, value]) => `    ${name}: ${visible(String(value))}`),
   ]);
   return lines.join("\n");
 }
@@ -31,12 +31,13 @@ function approvalPath(folder: string): string {
 }
 
 function approvalText(folder: string, entries: AutoStart[]): string {
-  const autoStart = entries.map(({ command, match, prompt, description, cwd }) => ({
+  const autoStart = entries.map(({ command, match, prompt, description, cwd, keep }) => ({
     command,
     match,
     prompt,
     description,
     cwd,
+    keep,
   }));
   return `${JSON.stringify({ version: FORMAT_VERSION, folder: realpathSync(folder), autoStart })}\n`;
 }

@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { messageOf, quote } from "../errors.ts";
-import { checkCommand } from "../monitors/spec.ts";
 import { Pattern } from "../output/pattern.ts";
-import { settingsPath } from "../paths.ts";
+import { checkCommand } from "../process/check-command.ts";
+import { messageOf, quote } from "../system/errors.ts";
+import { settingsPath } from "../system/paths.ts";
 
 const LARGEST_FILE_BYTES = 1024 * 1024;
 const FIELDS = ["command", "match", "prompt", "description", "cwd"] as const;
 
-export type AutoStart = { command: string } & Partial<Record<(typeof FIELDS)[number], string>>;
+export type AutoStart = { command: string; keep?: true } & Partial<Record<(typeof FIELDS)[number], string>>;
 
 /** The watchers that a project asks for. Throws, naming the place, if its file is broken in any way. */
 export function readAutoStart(folder: string): AutoStart[] {
@@ -50,13 +50,16 @@ class SettingsReader {
   }
 
   private entry(node: Node): AutoStart {
-    const fields = node.type === "string" ? new Map([["command", node]]) : this.fields(node, FIELDS);
+    const fields = node.type === "string" ? new Map([["command", node]]) : this.fields(node, [...FIELDS, "keep"]);
     const entry: Partial<AutoStart> = {};
     for (const name of FIELDS) {
       const field = fields.get(name);
       if (field && field.type !== "string") this.refuse(field, `"${name}" must be text in quotes`);
       if (field?.value.trim()) entry[name] = name === "match" ? field.value : field.value.trim();
     }
+    const keep = fields.get("keep");
+    if (keep && keep.type !== "boolean") this.refuse(keep, '"keep" must be true or false, without quotes');
+    if (keep?.value) entry.keep = true;
     const { command, match } = entry;
     try {
       if (command !== undefined) checkCommand("command", command);

@@ -1,7 +1,16 @@
-import { quote } from "../errors.ts";
+import { messageOf, quote } from "../system/errors.ts";
 
 export const DEFAULT_LOG_CAP = 2 * 1024 ** 3;
 const SMALLEST_LOG_CAP = 4096;
+
+export function logCapOrDefault(warn: (message: string) => void): number {
+  try {
+    return parseLogCap(process.env.PI_MONITORS_MAX_LOG_BYTES);
+  } catch (error) {
+    warn(messageOf(error));
+    return DEFAULT_LOG_CAP;
+  }
+}
 
 /** The bytes that `PI_MONITORS_MAX_LOG_BYTES` allows: `2000000`, `2_000_000`, `500 MB`, `1.5GiB`. */
 export function parseLogCap(setting: string | undefined): number {

@@ -1,5 +1,5 @@
 import parse from "parse-duration";
-import { quote } from "../errors.ts";
+import { quote } from "../system/errors.ts";
 
 const NUMBER = String.raw`(?:\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})`;
 const UNIT = "(?:ms|millisec(?:ond)?s?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hrs?|hours?|d|days?|w|wks?|weeks?)";

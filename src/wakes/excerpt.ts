@@ -1,6 +1,6 @@
-import { countNewlines, lineEnd } from "../output/lines.ts";
-import { cutBytes } from "../output/text.ts";
-import { plural } from "../store/describe.ts";
+import { plural } from "../state/describe.ts";
+import { countNewlines, lineEnd } from "../text/lines.ts";
+import { cutBytes } from "../text/text.ts";
 
 /** How much output one source has in a wake. */
 export const SOURCE_BYTES = 4096;
@@ -9,6 +9,12 @@ const GAP_NOTE_BYTES = 48;
 interface Entry {
   line: string;
   times: number;
+}
+
+export interface SavedExcerpt {
+  head: Entry[];
+  omitted: number;
+  tail: Entry[];
 }
 
 /** Any number of lines in bounded memory: the first and the last, with repeats folded, and a count of the rest. */
@@ -23,6 +29,16 @@ export class Excerpt {
     const excerpt = new Excerpt();
     excerpt.add(text);
     return excerpt;
+  }
+
+  static restore({ head, omitted, tail }: SavedExcerpt): Excerpt {
+    const excerpt = new Excerpt();
+    excerpt.append(head, omitted, tail);
+    return excerpt;
+  }
+
+  save(): SavedExcerpt {
+    return structuredClone({ head: this.head, omitted: this.omitted, tail: this.tail });
   }
 
   get lineCount(): number {
@@ -44,20 +60,16 @@ export class Excerpt {
 
   /** Appends everything in `later`. */
   absorb(later: Excerpt): void {
-    for (const { line, times } of later.head) this.push(line, times);
-    if (later.omitted > 0) this.skip(later.omitted);
-    for (const { line, times } of later.tail) this.push(line, times);
-    this.shortenTail();
+    this.append(later.head, later.omitted, later.tail);
   }
 
   /** The same without the lines that `isKnown`. The unseen middle goes too if both of its sides do. */
   without(isKnown: (line: string) => boolean): Excerpt {
     const rest = new Excerpt();
     const unknown = ({ line }: Entry): boolean => !isKnown(line);
-    const [head, tail] = [this.head.filter(unknown), this.tail.filter(unknown)];
-    for (const { line, times } of head) rest.push(line, times);
-    if (this.omitted > 0 && head.length + tail.length > 0) rest.skip(this.omitted);
-    for (const { line, times } of tail) rest.push(line, times);
+    const head = this.head.filter(unknown);
+    const tail = this.tail.filter(unknown);
+    rest.append(head, head.length + tail.length > 0 ? this.omitted : 0, tail);
     return rest;
   }
 
@@ -68,12 +80,20 @@ export class Excerpt {
     if (this.omitted === 0 && Buffer.byteLength(whole) <= maxBytes) return whole;
     const room = maxBytes - GAP_NOTE_BYTES;
     const longest = this.omitted === 0 && entries.length === 1 ? room : Math.floor(room / 2) - 1;
-    const [firsts, lasts] = this.omitted > 0 ? [this.head, this.tail] : [entries, entries];
+    const firsts = this.omitted > 0 ? this.head : entries;
+    const lasts = this.omitted > 0 ? this.tail : entries;
     const last = fit(lasts.toReversed(), Math.max(room / 2, longest + 1), longest);
     const first = fit(firsts.slice(0, entries.length - last.entries.length), room - last.bytes, longest);
     const left = this.lineCount - timesOf(first.entries) - timesOf(last.entries);
     const gap = left > 0 ? [`[… ${plural(left, "line")} left out …]`] : [];
     return [...first.lines, ...gap, ...last.lines.reverse()].join("\n");
+  }
+
+  private append(head: Entry[], omitted: number, tail: Entry[]): void {
+    for (const { line, times } of head) this.push(line, times);
+    if (omitted > 0) this.skip(omitted);
+    for (const { line, times } of tail) this.push(line, times);
+    this.shortenTail();
   }
 
   private addLineAt(text: string, at: number): number {

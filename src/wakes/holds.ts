@@ -1,4 +1,4 @@
-import type { Hold } from "../store/state.ts";
+import type { Hold } from "../state/views.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 
 export type RunOutcome = "completed" | "aborted" | "error";
@@ -16,7 +16,8 @@ export class Holds {
   /** The hold that lasts longest. */
   current(now: number): Hold | undefined {
     if (this.muted) return { cause: "muted" };
-    const [aborted, provider] = [this.abort?.until ?? now, this.provider?.until ?? now];
+    const aborted = this.abort?.until ?? now;
+    const provider = this.provider?.until ?? now;
     if (Math.max(aborted, provider) <= now) return undefined;
     return aborted >= provider ? { cause: "aborted", until: aborted } : { cause: "provider", until: provider };
   }

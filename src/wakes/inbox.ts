@@ -1,70 +1,73 @@
-import type { Cost, DeliveredWake, Hold, PendingWake, WakesView } from "../store/state.ts";
+import type { Cost, DeliveredWake, Hold, PendingWake, WakesView } from "../state/views.ts";
 import type { Clock } from "../time/clock.ts";
-import {
-  AUTOMATIC,
-  type Digest,
-  type Draft,
-  digestText,
-  fitAlone,
-  MESSAGE_BYTES,
-  outputBytes,
-  type RunRules,
-  sectionBytes,
-  type WakeSource,
-} from "./digest.ts";
 import { Holds, type RunOutcome } from "./holds.ts";
 import { Notes } from "./notes.ts";
-import { isFreer, type Pace, Pacer } from "./pacer.ts";
-import { Reserve } from "./reserve.ts";
+import type { Pace } from "./pacer.ts";
+import { Queue, type Queued, type Waiting } from "./queue.ts";
+import {
+  type Digest,
+  type Fire,
+  MESSAGE_BYTES,
+  type RunRules,
+  type Section,
+  sectionBytes,
+  type WakeSource,
+  type Writer,
+} from "./source.ts";
 
-const DIGEST_OUTPUT_BYTES = 16 * 1024;
+const MESSAGE_OUTPUT_BYTES = 16 * 1024;
 const HISTORY_LENGTH = 100;
-const REMINDER = "The last wake met a provider error and is still unanswered: please deal with it now.";
-const WITHDRAWN = "A wake was withdrawn just now, as it no longer applies. There is nothing to do.";
 
-interface Waiting {
-  pace: Pace;
-  since: number;
-}
+/** What may be taken: anything, because the agent is idle, or only what may enter a run. */
+export type Occasion = "idle" | "mid-run";
 
-interface Queued extends Waiting {
-  source: WakeSource;
-  at: number;
-  waitsFor: "pacing" | "reserve";
-}
-
-interface Part extends Waiting {
-  source: WakeSource;
-  draft: Draft;
+/** One source's share of a message. */
+interface Part<News> extends Waiting<News> {
+  section: Section;
+  rules: RunRules;
+  fire?: Fire;
   /** Its source was stopped after the part was composed. */
   dropped?: boolean;
 }
 
-/** What may be taken: anything, because the agent is idle, or only what may enter a run. */
-export type Occasion = "idle" | "mid-run";
+type SavedPart = Omit<Part<unknown>, "source" | "since"> & { key: string };
+
+/** What the journal keeps of an inbox. What is merely waiting is kept by its source. */
+export interface SavedInbox {
+  hold?: Hold["cause"];
+  inFlight?: { digest: Digest; parts: SavedPart[] };
+  unanswered: SavedPart[];
+  owesReminder: boolean;
+  isInWakeRun: boolean;
+  spentFromReserve: number;
+}
+
+/** The side of an inbox that a source sees. */
+export type InboxFor<News> = Pick<
+  Inbox<News>,
+  "post" | "note" | "notes" | "retract" | "drop" | "forget" | "isPending" | "costOf" | "isInWakeRun"
+>;
 
 /**
  * Decides which sources wake the agent, and when. It does no I/O and sets no timer. A source keeps what
  * it has to say until a receipt comes, so a message that Pi never recorded is simply composed again.
  */
-export class Inbox {
+export class Inbox<News> {
   readonly notes: Notes;
   /** From a wake's receipt until its run ends or the user speaks. */
   isInWakeRun = false;
-  private readonly sessionReserve = new Reserve();
-  private readonly waiting = new Map<WakeSource, Waiting>();
-  private readonly accounts = new Map<WakeSource, Cost & { pacer: Pacer }>();
+  private readonly queue = new Queue<News>();
   private readonly holds = new Holds();
   private readonly history: DeliveredWake[] = [];
-  private inFlight: { digest: Digest; parts: Part[] } | undefined;
+  private inFlight: { digest: Digest; parts: Part<News>[] } | undefined;
   /** Recorded by Pi, in a run that has not ended well yet. */
-  private unanswered: Part[] = [];
+  private unanswered: Part<News>[] = [];
   private sentInThisRun: DeliveredWake[] = [];
   private owesReminder = false;
-  private serial = 0;
 
   constructor(
     private readonly clock: Pick<Clock, "now" | "awake">,
+    private readonly writer: Writer<News>,
     private readonly changed: () => void,
   ) {
     this.notes = new Notes(changed);
@@ -78,66 +81,70 @@ export class Inbox {
   /** The rules for the reminder of a wake that met a provider error, if one is owed. */
   get reminder(): RunRules | undefined {
     const open = this.owesReminder ? this.unanswered.filter(({ dropped }) => !dropped) : [];
-    return open.length > 0 ? rulesOf(open.map(({ draft }) => draft)) : undefined;
+    return open.length > 0 ? rulesOf(open) : undefined;
+  }
+
+  get inFlightId(): string | undefined {
+    return this.inFlight?.digest.id;
   }
 
   /** The message in flight as it must read now, if one of its sources has been stopped since it was composed. */
   get revision(): Digest | undefined {
     if (!this.inFlight) return undefined;
     const { digest, parts } = this.inFlight;
-    const withdrawn = parts.flatMap(({ dropped }, index) => (dropped ? [index] : []));
+    const withdrawn = parts.filter(({ dropped }) => dropped).map(({ source }) => source.key);
     const isReminder = parts.length === 0;
     if (isReminder ? this.reminder : withdrawn.length === 0) return undefined;
-    const drafts = parts.filter(({ dropped }) => !dropped).map(({ draft }) => draft);
-    if (drafts.length > 0) return { ...digest, ...contentOf(drafts), withdrawn };
-    return { ...digest, text: `${AUTOMATIC} ${WITHDRAWN}`, titles: ["Withdrawn"], fires: [], withdrawn };
+    const rest = parts.filter(({ dropped }) => !dropped);
+    if (rest.length > 0) return { ...digest, ...this.contentOf(rest), withdrawn };
+    return { ...digest, ...this.writer.withdrawal, fires: [], withdrawn };
   }
 
   get waitingCount(): number {
-    return this.waiting.size;
+    return this.queue.size;
   }
 
-  /** Says that `source` has something to tell. Of several paces, the freest counts. */
-  post(source: WakeSource, pace: Pace): void {
+  /** Nothing is waiting, on its way, or still to be answered. */
+  get isEmpty(): boolean {
+    return this.queue.size + this.unanswered.length + this.notes.pending.length === 0 && !this.inFlight;
+  }
+
+  /** Says that `source` has something to tell. */
+  post(source: WakeSource<News>, pace: Pace): void {
     const now = this.clock.awake();
-    if (pace === "paced") this.accountOf(source).pacer.gap.produced(now);
-    if (this.enqueue(source, { pace, since: now })) this.changed();
+    if (pace === "paced") this.queue.produced(source, now);
+    if (this.queue.add({ source, pace, since: now })) this.changed();
+  }
+
+  /** Leaves a note about a source. With the same `id`, a note is known again after the engine has been replaced. */
+  note({ key }: WakeSource<News>, id: string, news: News): void {
+    this.notes.post({ id, subject: key, ...this.writer.section(news) });
   }
 
   /** The agent has learnt by other means what `source` had to tell. Its pace, and its earlier wakes, still stand. */
-  retract(source: WakeSource): void {
-    this.waiting.delete(source);
+  retract(source: WakeSource<News>): void {
+    this.queue.remove(source);
     this.changed();
   }
 
-  /** Takes over from an inbox that was lost with its process. */
-  inherit(hold: Hold["cause"] | undefined, reminder: RunRules | undefined): void {
-    if (reminder) {
-      const draft = { ...reminder, title: "", paragraphs: [], delivered() {} };
-      this.unanswered.push({ source: { label: "", draft: () => draft }, draft, pace: "free", since: 0 });
-      this.runEnded("error", 0);
-    }
-    if (hold === "aborted") this.holds.runEnded("aborted", this.clock.awake());
-    if (hold === "muted") this.mute(true);
-  }
-
   /** Withdraws whatever `source` had to tell. */
-  drop(source: WakeSource): void {
-    this.waiting.delete(source);
-    this.accounts.get(source)?.pacer.gap.reset();
-    for (const part of [...(this.inFlight?.parts ?? []), ...this.unanswered]) part.dropped ||= part.source === source;
+  drop(source: WakeSource<News>): void {
+    this.queue.remove(source);
+    this.queue.resetPace(source);
+    for (const part of [...(this.inFlight?.parts ?? []), ...this.unanswered]) {
+      if (part.source === source) part.dropped = true;
+    }
     this.changed();
   }
 
   /** Closes the account of a source that is gone. */
-  forget(source: WakeSource): void {
-    this.waiting.delete(source);
-    this.accounts.delete(source);
+  forget(source: WakeSource<News>): void {
+    this.queue.forget(source);
     this.changed();
   }
 
-  isPending(source: WakeSource): boolean {
-    return this.waiting.has(source) || (this.inFlight?.parts.some((part) => part.source === source) ?? false);
+  isPending(source: WakeSource<News>): boolean {
+    return this.queue.has(source) || (this.inFlight?.parts.some((part) => part.source === source) ?? false);
   }
 
   /** The awake time from which `take` may give something. */
@@ -145,67 +152,58 @@ export class Inbox {
     const { hold } = this;
     if (this.inFlight || hold?.cause === "muted") return Number.POSITIVE_INFINITY;
     const reminder = occasion === "idle" && this.reminder ? 0 : Number.POSITIVE_INFINITY;
-    return Math.max(hold?.until ?? 0, Math.min(reminder, ...this.queue(occasion).map(({ at }) => at)));
+    return Math.max(hold?.until ?? 0, Math.min(reminder, ...this.queuedFor(occasion).map(({ at }) => at)));
   }
 
   /** Composes one message from all that is due. Exactly one of `confirm`, `release` and `withhold` must follow. */
   take(occasion: Occasion): Digest | undefined {
     this.changed();
     if (this.dueAt(occasion) > this.clock.awake()) return undefined;
+    const id = crypto.randomUUID();
     const reminder = occasion === "idle" ? this.reminder : undefined;
-    const parts = reminder ? [] : this.gather(occasion);
-    const drafts = parts.map(({ draft }) => draft);
-    if (!reminder && drafts.length === 0) return undefined;
-    const id = `${this.clock.now()}-${++this.serial}`;
-    const digest = reminder
-      ? { id, ...reminder, text: `${AUTOMATIC} ${REMINDER}`, titles: ["Reminder after a provider error"] }
-      : { id, ...rulesOf(drafts), ...contentOf(drafts) };
-    this.inFlight = { digest, parts };
-    return digest;
+    if (reminder) {
+      this.inFlight = { digest: { id, ...reminder, ...this.writer.reminder }, parts: [] };
+      return this.inFlight.digest;
+    }
+    const parts = this.gather(occasion);
+    if (parts.length === 0) return undefined;
+    this.inFlight = { digest: { id, ...rulesOf(parts), ...this.contentOf(parts) }, parts };
+    return this.inFlight.digest;
   }
 
   /** Pi has recorded the message, or a revision of it that lacks the `withdrawn` parts. */
-  confirm(id: string, withdrawn: number[] = []): void {
-    if (this.inFlight?.digest.id !== id) return;
-    const { digest, parts: composed } = this.land(this.inFlight);
-    const parts = composed.filter((_, index) => !withdrawn.includes(index));
-    const now = this.clock.awake();
-    const record = {
-      id,
-      at: this.clock.now(),
-      titles: digest.titles,
-      bytes: Buffer.byteLength(digest.text),
-      tokens: 0,
-    };
+  confirm(id: string, withdrawn: string[] = []): void {
+    const flight = this.land(id);
+    if (!flight) return;
+    const { titles, text } = flight.digest;
+    const record = { id, at: this.clock.now(), titles, bytes: Buffer.byteLength(text), tokens: 0 };
     this.history.unshift(record);
     this.history.splice(HISTORY_LENGTH);
     this.sentInThisRun.push(record);
+    const parts = flight.parts.filter(({ source }) => !withdrawn.includes(source.key));
     this.owesReminder = false;
     this.isInWakeRun = true;
     this.unanswered.push(...parts);
-    // One message is one turn, however many of its sources share a reserve.
-    const reserves = parts.flatMap(({ source, pace }) => this.reservesOf(source, pace));
-    for (const reserve of new Set(reserves)) reserve.draw(now);
-    for (const { source, pace, draft } of parts) {
-      const account = this.accounts.get(source);
-      if (pace === "paced") account?.pacer.gap.widen(now);
-      if (account) account.wakes++;
-      draft.delivered();
-    }
+    this.queue.woke(parts, this.clock.awake());
+    for (const { source } of parts) source.delivered();
   }
 
-  /** Pi has not recorded the message in flight. If it `failed` to, wakes back off as after a provider error. */
-  release(failed = false): void {
-    if (!this.inFlight) return;
-    for (const part of this.land(this.inFlight).parts) if (!part.dropped) this.enqueue(part.source, part);
+  /** Pi has not recorded the message. If it `failed` to, wakes back off as after a provider error. */
+  release(id: string, failed = false): void {
+    const flight = this.land(id);
+    if (!flight) return;
+    for (const part of flight.parts) {
+      if (!part.dropped) this.queue.add(part);
+    }
     if (failed) this.holds.wakeFailed(this.clock.awake());
   }
 
-  /** The message in flight cannot be sent under its rules. */
-  withhold(reason: string): void {
-    if (!this.inFlight) return;
-    const { parts } = this.land(this.inFlight);
-    for (const { draft } of parts.length > 0 ? parts : this.unanswered.splice(0)) draft.withheld?.(reason);
+  /** The message cannot be sent under its rules. */
+  withhold(id: string, reason: string): void {
+    const flight = this.land(id);
+    if (!flight) return;
+    const parts = flight.parts.length > 0 ? flight.parts : this.unanswered.splice(0);
+    for (const { source } of parts) source.withheld?.(reason);
   }
 
   runEnded(outcome: RunOutcome, tokens: number): void {
@@ -214,13 +212,19 @@ export class Inbox {
     this.holds.runEnded(outcome, this.clock.awake());
     this.owesReminder = outcome === "error" && this.unanswered.length > 0;
     if (this.owesReminder) this.holds.wakeFailed(this.clock.awake());
-    if (outcome !== "error") for (const { draft } of this.unanswered.splice(0)) draft.answered?.(outcome);
+    if (outcome !== "error") {
+      for (const { source } of this.unanswered.splice(0)) source.answered?.(outcome);
+    }
     this.changed();
   }
 
+  /** No run is under way, so if a wake is still unanswered, word of its run's end has been lost. */
+  agentIsIdle(): void {
+    if (this.unanswered.length > 0 && !this.owesReminder) this.runEnded("completed", 0);
+  }
+
   userSpoke(): void {
-    for (const { pacer } of this.accounts.values()) pacer.reserve.refill();
-    this.sessionReserve.refill();
+    this.queue.refill();
     this.isInWakeRun = false;
     this.holds.userSpoke();
     this.changed();
@@ -231,18 +235,17 @@ export class Inbox {
     this.changed();
   }
 
-  costOf(source: WakeSource): Cost {
-    const { wakes = 0, tokens = 0 } = this.accounts.get(source) ?? {};
-    return { wakes, tokens: Math.round(tokens) };
+  costOf(source: WakeSource<News>): Cost {
+    return this.queue.costOf(source);
   }
 
   view(): WakesView {
-    const [awake, now] = [this.clock.awake(), this.clock.now()];
-    const wallTime = (at: number): number => Math.round(now + at - awake);
+    const awake = this.clock.awake();
+    const wallTime = (at: number): number => Math.round(this.clock.now() + at - awake);
     const held = this.hold;
     const hold: Hold | undefined = held && "until" in held ? { ...held, until: wallTime(held.until) } : held;
     const sent = (this.inFlight?.parts ?? []).map((part) => ({ ...part, at: awake, waitsFor: "receipt" as const }));
-    const pending = [...sent, ...this.queue("idle")].map(({ source, since, at, waitsFor }): PendingWake => {
+    const pending = [...sent, ...this.queue.inOrder].map(({ source, since, at, waitsFor }): PendingWake => {
       const common = { source: source.label, since: wallTime(since) };
       if (waitsFor === "receipt") return { ...common, waitsFor };
       if (hold) return { ...common, waitsFor: "hold" };
@@ -251,63 +254,73 @@ export class Inbox {
     return { hold, pending, delivered: this.history };
   }
 
-  /** The longest waiting first, so that none starves. */
-  private queue(occasion: Occasion): Queued[] {
-    return [...this.waiting]
-      .filter(([source]) => occasion === "idle" || source.urgent)
-      .map(([source, waiting]) => this.queued(source, waiting))
-      .sort((a, b) => a.since - b.since);
+  save(): SavedInbox {
+    const saved = ({ source, since, ...part }: Part<News>): SavedPart => ({ ...part, key: source.key });
+    return {
+      hold: this.hold?.cause,
+      inFlight: this.inFlight && { digest: this.inFlight.digest, parts: this.inFlight.parts.map(saved) },
+      unanswered: this.unanswered.map(saved),
+      owesReminder: this.owesReminder,
+      isInWakeRun: this.isInWakeRun,
+      spentFromReserve: this.queue.sessionReserve.spent(this.clock.awake()),
+    };
   }
 
-  private queued(source: WakeSource, { pace, since }: Waiting): Queued {
-    const pacedAt = this.accountOf(source).pacer.dueAt(pace, since);
-    const regainedAt = Math.max(...this.reservesOf(source, pace).map(({ availableAt }) => availableAt));
-    if (regainedAt > Math.max(pacedAt, since)) return { source, pace, since, at: regainedAt, waitsFor: "reserve" };
-    return { source, pace, since, at: pacedAt, waitsFor: "pacing" };
-  }
-
-  /** The reserves that a wake from `source` draws on. */
-  private reservesOf(source: WakeSource, pace: Pace): Reserve[] {
-    const reserves: Reserve[] = [];
-    const own = this.accounts.get(source)?.pacer.reserve;
-    if (own && isFreer("free", pace)) reserves.push(own);
-    if (source.isSelfMade && pace !== "earned") reserves.push(this.sessionReserve);
-    return reserves;
-  }
-
-  private gather(occasion: Occasion): Part[] {
+  /** Takes up where a killed engine's inbox left off. A hold starts anew. */
+  restore(saved: SavedInbox, sources: WakeSource<News>[]): void {
     const now = this.clock.awake();
-    const parts: Part[] = [];
-    let outputRoom = DIGEST_OUTPUT_BYTES;
-    let room = MESSAGE_BYTES - AUTOMATIC.length;
-    for (const { source, pace, since, at } of this.queue(occasion)) {
+    const restored = ({ key, ...part }: SavedPart): Part<News> => {
+      // A loop is gone after its last wake, and that wake may still be owed a reminder.
+      const gone = { key, label: part.section.title, draft: () => undefined, delivered() {} };
+      return { ...part, since: now, source: sources.find((source) => source.key === key) ?? gone };
+    };
+    this.inFlight = saved.inFlight && { digest: saved.inFlight.digest, parts: saved.inFlight.parts.map(restored) };
+    this.unanswered = saved.unanswered.map(restored);
+    this.owesReminder = saved.owesReminder;
+    this.isInWakeRun = saved.isInWakeRun;
+    for (let count = 0; count < saved.spentFromReserve; count++) this.queue.sessionReserve.draw(now);
+    if (saved.hold === "muted") this.holds.mute(true);
+    if (saved.hold === "aborted") this.holds.runEnded("aborted", now);
+    if (saved.hold === "provider") this.holds.wakeFailed(now);
+    this.changed();
+  }
+
+  private queuedFor(occasion: Occasion): Queued<News>[] {
+    return this.queue.inOrder.filter(({ source }) => occasion === "idle" || source.urgent);
+  }
+
+  private gather(occasion: Occasion): Part<News>[] {
+    const now = this.clock.awake();
+    const parts: Part<News>[] = [];
+    let outputRoom = MESSAGE_OUTPUT_BYTES;
+    let room = MESSAGE_BYTES - Buffer.byteLength(this.writer.message([]).text);
+    for (const { source, pace, since, at } of this.queuedFor(occasion)) {
       if (at > now || (source.alone && parts.length > 0)) continue;
-      const whole = source.draft();
-      if (!whole) {
-        this.waiting.delete(source);
+      const draft = source.draft();
+      if (!draft) {
+        this.queue.remove(source);
         continue;
       }
-      const draft = fitAlone(whole);
-      outputRoom -= outputBytes(draft);
-      room -= sectionBytes(draft);
+      const section = this.writer.section(draft.news);
+      outputRoom -= section.outputBytes;
+      room -= sectionBytes(section);
       if (parts.length > 0 && (outputRoom < 0 || room < 0)) break;
-      this.waiting.delete(source);
-      parts.push({ source, pace, since, draft });
+      this.queue.remove(source);
+      parts.push({ source, pace, since, section, rules: draft.rules ?? {}, fire: draft.fire });
       if (source.alone) break;
     }
     return parts;
   }
 
-  /** Returns whether the source may now be due earlier than before. */
-  private enqueue(source: WakeSource, { pace, since }: Waiting): boolean {
-    const before = this.waiting.get(source);
-    const takesOver = !before || isFreer(pace, before.pace);
-    if (!takesOver && since >= before.since) return false;
-    this.waiting.set(source, { pace: takesOver ? pace : before.pace, since: Math.min(since, before?.since ?? since) });
-    return true;
+  private contentOf(parts: Part<News>[]): Pick<Digest, "text" | "titles" | "fires"> {
+    const message = this.writer.message(parts.map(({ section }) => section));
+    return { ...message, fires: parts.flatMap(({ fire }) => fire ?? []) };
   }
 
-  private land<T>(flight: T): T {
+  /** Ends the flight of this message, and returns it. A word about any other comes too late. */
+  private land(id: string): typeof this.inFlight {
+    const flight = this.inFlight;
+    if (flight?.digest.id !== id) return undefined;
     this.inFlight = undefined;
     this.changed();
     return flight;
@@ -315,32 +328,15 @@ export class Inbox {
 
   /** The sources of a run share its tokens equally. */
   private charge(tokens: number): void {
-    for (const { source } of this.unanswered) {
-      const account = this.accounts.get(source);
-      if (account) account.tokens += tokens / this.unanswered.length;
-    }
+    for (const { source } of this.unanswered) this.queue.charge(source, tokens / this.unanswered.length);
     for (const record of this.sentInThisRun) record.tokens = Math.round(tokens / this.sentInThisRun.length);
     this.sentInThisRun = [];
   }
-
-  private accountOf(source: WakeSource): Cost & { pacer: Pacer } {
-    const account = this.accounts.get(source) ?? { wakes: 0, tokens: 0, pacer: new Pacer() };
-    this.accounts.set(source, account);
-    return account;
-  }
 }
 
-function contentOf(drafts: Draft[]): Pick<Digest, "text" | "titles" | "fires"> {
+function rulesOf(parts: { rules: RunRules }[]): RunRules {
   return {
-    text: digestText(drafts),
-    titles: drafts.map(({ title }) => title),
-    fires: drafts.flatMap(({ fire }) => fire ?? []),
-  };
-}
-
-function rulesOf(drafts: Draft[]): RunRules {
-  return {
-    readOnly: drafts.find(({ readOnly }) => readOnly)?.readOnly,
-    fromLifecycle: drafts.some(({ fromLifecycle }) => fromLifecycle),
+    readOnly: parts.find(({ rules }) => rules.readOnly)?.rules.readOnly,
+    fromLifecycle: parts.some(({ rules }) => rules.fromLifecycle),
   };
 }

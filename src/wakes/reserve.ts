@@ -13,6 +13,11 @@ export class Reserve {
     return this.wholeAt - (WAKES - 1) * REGAIN_MS;
   }
 
+  /** How many wakes it lacks, counting one that is partly regained. */
+  spent(now: number): number {
+    return Math.max(Math.ceil((this.wholeAt - now) / REGAIN_MS), 0);
+  }
+
   draw(now: number): void {
     this.wholeAt = Math.max(this.wholeAt, now) + REGAIN_MS;
   }

@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { installDependencies } from "../../loader/dependencies.js";
-import { launchEngine } from "../../src/engine/launch.ts";
+import { launchEngine } from "../../src/client/launch.ts";
 import { FakeClock } from "../support/fake-clock.js";
 import { newWorld, scratchFolder } from "../support/fixtures.js";
 import { isAlive } from "../support/processes.js";

@@ -290,7 +290,7 @@ test.each([
     (loops) => loops.create({ trigger: "in 1s", prompt: "x", isFromAgent: true }),
     31,
   ],
-  ["a loop that is fired by hand in its own wake", "5h", (loops) => loops.manage("1", "fire", "user"), 31],
+  ["a loop that is fired by hand in its own wake", "5h", (loops) => loops.manage("1", "fire", "agent"), 31],
 ])("%s cannot keep waking the agent", async (_, trigger, rearm, expected) => {
   const rig = await Rig.start();
   await rig.loops.create({ trigger, prompt: "x" });

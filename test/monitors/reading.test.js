@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reportList } from "../../src/monitors/report.ts";
+import { reportList } from "../../src/agent/monitor-list.ts";
 import { MINUTE } from "../../src/time/duration.ts";
 import { fenced, Rig } from "../support/fixtures.js";
 import { gate } from "../support/world.js";

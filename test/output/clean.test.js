@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { clean } from "../../src/output/clean.ts";
-import { cleanText, cut, cutBytes, oneLine, visible } from "../../src/output/text.ts";
+import { clean } from "../../src/text/clean.ts";
+import { cleanText, cut, cutBytes, oneLine, visible } from "../../src/text/text.ts";
 
 const PIECES = [
   "\x1b",

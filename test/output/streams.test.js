@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { clean } from "../../src/output/clean.ts";
 import { Interleaver } from "../../src/output/interleaver.ts";
 import { LineSplitter } from "../../src/output/line-splitter.ts";
+import { clean } from "../../src/text/clean.ts";
 import { FakeClock } from "../support/fake-clock.js";
 
 function split(chunks) {

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
-import { Client } from "../../src/engine/client.ts";
+import { Client } from "../../src/client/client.ts";
 import { newWorld, scratchFolder } from "../support/fixtures.js";
 import { runToEnd } from "../support/processes.js";
 import { ROOT } from "../support/world.js";

@@ -8,7 +8,7 @@ import { readPs } from "../../src/process/ps.ts";
 import { processTable } from "../../src/process/table.ts";
 import { send } from "../../src/process/terminate.ts";
 import { sampleUsage } from "../../src/process/usage.ts";
-import { describeEnding } from "../../src/store/describe.ts";
+import { describeEnding } from "../../src/state/describe.ts";
 import { newWorld, Rig, scratchFolder } from "../support/fixtures.js";
 import { isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { readOutput } from "../../src/agent/monitor-output.ts";
 import { Engine } from "../../src/engine/engine.ts";
-import { readOutput } from "../../src/monitors/read-output.ts";
 import { LogFile } from "../../src/output/log-file.ts";
 import { FakeClock } from "./fake-clock.js";
 import { Watched } from "./signals.js";

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/time/duration.ts";
-import { digestText } from "../../src/wakes/digest.ts";
 import { Inbox } from "../../src/wakes/inbox.ts";
+import { digestText } from "../../src/wakes/source.ts";
 import { FakeClock } from "../support/fake-clock.js";
 
 function setUp() {

@@ -1,7 +1,7 @@
 // The real inbox, mailboxes and courier, between a model of Pi and a wire on which messages take time.
 import { Courier } from "../../extension/courier.ts";
 import { PromptWatch } from "../../extension/prompt-watch.ts";
-import { Mailbox } from "../../src/monitors/mailbox.ts";
+import { Mailbox } from "../../src/monitors/outbox.ts";
 import { Inbox } from "../../src/wakes/inbox.ts";
 import { FakeClock } from "../support/fake-clock.js";
 

@@ -1,4 +1,5 @@
-import type { LoopView, MonitorView } from "../../src/store/state.ts";
+import { defaultShell } from "../../src/process/default-shell.ts";
+import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import type { Dashboard, Screen } from "./dashboard.ts";
 
 export interface Action {
@@ -20,7 +21,7 @@ const WHEEL_ROWS = 3;
 const isRunning = ({ monitor }: Dashboard): boolean => monitor?.phase.status === "running";
 const hasMonitor = ({ monitor }: Dashboard): boolean => monitor !== undefined;
 const hasLoop = ({ loop }: Dashboard): boolean => loop !== undefined;
-const idOf = ({ monitor, loop }: Dashboard): string => (monitor ?? loop)?.id ?? "";
+const keepHint = ({ monitor }: Dashboard): string => (monitor?.keep ? "unkeep" : "keep");
 const named = (verb: string, kind: string, item: MonitorView | LoopView | undefined): string =>
   `${verb} ${kind} #${item?.id} (${item?.name})`;
 
@@ -66,7 +67,7 @@ export const ACTIONS: Action[] = [
     does: "pause or resume a loop",
     hint: (d) => (d.loop?.status === "paused" ? "resume" : "pause"),
     applies: hasLoop,
-    run: (d) => d.engine.manageLoop(idOf(d), d.loop?.status === "paused" ? "resume" : "pause", "user"),
+    run: (d) => d.manageLoop(d.loop?.status === "paused" ? "resume" : "pause"),
   },
   {
     on: ["pager"],
@@ -96,7 +97,8 @@ export const ACTIONS: Action[] = [
     does: "type a line into a terminal monitor",
     hint: "type",
     applies: (d) => isRunning(d) && d.monitor?.terminal === true,
-    run: (d) => d.ask({ label: "input: ", submit: (text) => d.engine.typeInto(idOf(d), text, false) }),
+    run: (d) =>
+      d.ask({ label: "input: ", submit: (text) => d.changeMonitor((engine, id) => engine.typeInto(id, text, false)) }),
   },
   {
     on: ["overview", "pager"],
@@ -105,7 +107,7 @@ export const ACTIONS: Action[] = [
     hint: "stop",
     applies: isRunning,
     confirm: (d) => named("stop", "monitor", d.monitor),
-    run: (d) => d.engine.stopMonitor(idOf(d), "user"),
+    run: (d) => d.stopMonitor(),
   },
   {
     on: ["overview"],
@@ -114,7 +116,7 @@ export const ACTIONS: Action[] = [
     hint: "dismiss",
     applies: (d) => hasMonitor(d) && !isRunning(d),
     confirm: (d) => named("dismiss", "monitor", d.monitor),
-    run: (d) => d.engine.dismissMonitor(idOf(d)),
+    run: (d) => d.changeMonitor((engine, id) => engine.dismissMonitor(id)),
   },
   {
     on: ["overview"],
@@ -123,7 +125,7 @@ export const ACTIONS: Action[] = [
     hint: "delete",
     applies: hasLoop,
     confirm: (d) => named("delete", "loop", d.loop),
-    run: (d) => d.engine.manageLoop(idOf(d), "delete", "user"),
+    run: (d) => d.manageLoop("delete"),
   },
   {
     on: ["overview", "pager"],
@@ -132,7 +134,18 @@ export const ACTIONS: Action[] = [
     hint: (d) => (d.screen === "overview" ? "restart" : ""),
     applies: hasMonitor,
     confirm: (d) => named("restart", "monitor", d.monitor),
-    run: (d) => d.engine.restartMonitor(idOf(d)),
+    run: (d) => d.changeMonitor((engine, id) => engine.restartMonitor(id, defaultShell())),
+  },
+  {
+    on: ["overview", "pager"],
+    keys: ["K"],
+    does: "let a monitor outlive Pi, or no longer",
+    hint: (d) => (d.screen === "overview" ? keepHint(d) : ""),
+    applies: (d) => isRunning(d) || d.monitor?.keep === true,
+    run: (d) => {
+      const keep = !d.monitor?.keep;
+      return d.changeMonitor((engine, id) => engine.updateMonitor(id, { keep }));
+    },
   },
   {
     on: ["overview"],
@@ -141,7 +154,7 @@ export const ACTIONS: Action[] = [
     hint: "fire",
     applies: hasLoop,
     confirm: (d) => named("fire", "loop", d.loop),
-    run: (d) => d.engine.manageLoop(idOf(d), "fire", "user"),
+    run: (d) => d.manageLoop("fire"),
   },
   { on: ["pager"], keys: ["w"], does: "wrap on or off", hint: "wrap", run: (d) => d.pager?.toggleWrap() },
   { on: ["pager"], keys: ["left", "h"], does: "left, when not wrapped", run: (d) => d.pager?.scrollSideways(-1) },

@@ -1,8 +1,11 @@
-import type { Client } from "../../src/engine/client.ts";
-import { messageOf } from "../../src/errors.ts";
-import type { Follower, Link } from "../../src/sessions/follower.ts";
-import { logCaveats } from "../../src/store/describe.ts";
-import type { LoopView, MonitorView, Snapshot } from "../../src/store/state.ts";
+import type { Client } from "../../src/client/client.ts";
+import type { Follower, Link } from "../../src/client/follower.ts";
+import type { Project } from "../../src/client/project.ts";
+import type { Reader } from "../../src/client/reader.ts";
+import type { LoopAction } from "../../src/loops/scheduler.ts";
+import { logCaveats } from "../../src/state/describe.ts";
+import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
+import { messageOf } from "../../src/system/errors.ts";
 import { Alarm } from "../../src/time/alarm.ts";
 import { type Clock, timerClock } from "../../src/time/clock.ts";
 import { ACTIONS, type Action, actionsFor } from "./actions.ts";
@@ -42,9 +45,10 @@ export class Dashboard {
   readonly scroll = { at: 0, limit: 0 };
   /** Counts changes, for React. */
   version = 0;
+  private pagerSource: Promise<Reader> | undefined;
   private showsHelp = false;
   private armed: { action: Action; target: string | undefined } | undefined;
-  private sessionId: string | undefined;
+  private shownProject: string | undefined;
   private readonly fade: Alarm;
   private readonly listeners = new Set<() => void>();
 
@@ -55,7 +59,8 @@ export class Dashboard {
     clock: Clock = timerClock,
   ) {
     this.fade = new Alarm(clock, () => {
-      [this.message, this.armed] = [undefined, undefined];
+      this.message = undefined;
+      this.armed = undefined;
       this.update();
     });
     follower.on("changed", () => this.update());
@@ -68,10 +73,6 @@ export class Dashboard {
 
   get snapshot(): Snapshot | undefined {
     return this.link.state === "live" ? this.link.snapshot : undefined;
-  }
-
-  get engine(): Client["call"] {
-    return this.client.call;
   }
 
   get screen(): Screen {
@@ -140,32 +141,51 @@ export class Dashboard {
   }
 
   switchTab(): void {
-    [this.tab, this.scroll.at] = [this.tab === "wakes" ? "overview" : "wakes", 0];
+    this.tab = this.tab === "wakes" ? "overview" : "wakes";
+    this.scroll.at = 0;
   }
 
   toggleHelp(): void {
-    [this.showsHelp, this.scroll.at] = [!this.showsHelp, 0];
+    this.showsHelp = !this.showsHelp;
+    this.scroll.at = 0;
   }
 
   chooseSession(): void {
-    const session = this.link.state === "choosing" ? this.link.sessions[this.scroll.at] : undefined;
+    const session = this.link.state === "choosing" ? this.link.targets[this.scroll.at] : undefined;
     if (session) this.follower.choose(session);
   }
 
-  openPager(): Promise<void> {
+  async stopMonitor(): Promise<void> {
+    const id = this.monitor?.id ?? "";
+    await (await this.project.readerOf(id)).stop(id);
+  }
+
+  /** Has the engine of the monitor that keys act on do something to it. */
+  async changeMonitor(change: (engine: Client["call"], id: string) => Promise<unknown>): Promise<void> {
+    const id = this.monitor?.id ?? "";
+    await change(await this.project.engineOf(id), id);
+  }
+
+  async manageLoop(action: LoopAction): Promise<void> {
+    const id = this.loop?.id ?? "";
+    await (await this.project.engines.own()).call.manageLoop(id, action, "user");
+  }
+
+  async openPager(): Promise<void> {
     const id = this.monitor?.id ?? "";
     this.pager = new Pager(id, {
-      find: (search, signal) => this.client.cancellable(signal, (ticket) => this.engine.searchLog(id, search, ticket)),
+      find: async (search, signal) => (await this.project.readerOf(id)).searchLog(id, search, signal),
       changed: () => this.update(),
       say: (text, isError) => this.say(text, isError ? "error" : "muted"),
     });
-    return this.engine.showMonitor(id);
+    this.pagerSource = this.project.readerOf(id);
+    await (await this.pagerSource).show(id);
   }
 
-  closePager(): Promise<void> {
+  async closePager(): Promise<void> {
     this.pager?.close();
     this.pager = undefined;
-    return this.engine.showMonitor();
+    await (await this.pagerSource)?.show(undefined);
   }
 
   async copyLogPath(): Promise<void> {
@@ -188,8 +208,8 @@ export class Dashboard {
     this.follower.close();
   }
 
-  private get client(): Client {
-    if (this.link.state === "live") return this.link.client;
+  private get project(): Project {
+    if (this.link.state === "live") return this.link.project;
     throw new Error("The dashboard is not connected to a session.");
   }
 
@@ -198,7 +218,8 @@ export class Dashboard {
     if (action?.confirm && isRepeat) return;
     const target = this.pager?.monitorId ?? this.overview.selected?.key;
     const isConfirmed = this.armed?.action === action && this.armed?.target === target;
-    [this.armed, this.message] = [undefined, undefined];
+    this.armed = undefined;
+    this.message = undefined;
     if (action?.confirm && !isConfirmed) {
       this.say(`Press ${name} again to ${action.confirm(this)}`, "warning");
       this.armed = { action, target };
@@ -232,21 +253,26 @@ export class Dashboard {
   }
 
   private say(text: string, tone: "warning" | "error" | "muted"): void {
-    [this.message, this.armed] = [{ text, tone }, undefined];
+    this.message = { text, tone };
+    this.armed = undefined;
     this.fade.setIn(CONFIRM_MS);
     this.update();
   }
 
   private update(): void {
     const { snapshot, overview, size } = this;
-    // Another engine's monitor with the same id is another monitor.
-    const sessionId = snapshot && `${snapshot.session.id} ${snapshot.session.enginePid}`;
-    if (sessionId !== this.sessionId || (this.pager && !this.monitor)) {
+    // Another project's monitor with the same id is another monitor.
+    const project = snapshot?.session.cwd;
+    if (project !== this.shownProject || (this.pager && !this.monitor)) {
       this.pager?.close();
-      [this.pager, this.prompt, this.armed, this.sessionId] = [undefined, undefined, undefined, sessionId];
+      this.pager = undefined;
+      this.prompt = undefined;
+      this.armed = undefined;
+      this.shownProject = project;
     }
     if (snapshot) overview.update(snapshot);
-    const [width, height] = [innerWidth(size), innerHeight(size) - this.alerts.length];
+    const width = innerWidth(size);
+    const height = innerHeight(size) - this.alerts.length;
     // The pager's footer takes a row.
     if (this.pager && this.monitor) this.pager.layOut(this.monitor.log, width, Math.max(height - 1, 1));
     else if (this.screen === "overview") overview.layOut(width, height, this.place.hugs);

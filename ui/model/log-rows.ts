@@ -1,6 +1,7 @@
-import { clean, NEWLINE, RETURN } from "../../src/output/clean.ts";
+import stripAnsi from "strip-ansi";
 import { type LogReader, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
 import type { Pattern } from "../../src/output/pattern.ts";
+import { clean, NEWLINE, RETURN } from "../../src/text/clean.ts";
 import { slice, widthOf, wrap } from "../text.ts";
 import { STYLE_CODES, splitAtStyles } from "../theme.ts";
 
@@ -103,7 +104,7 @@ function withoutTricks(code: string): string {
 }
 
 function highlighted(line: string, pattern: Pattern): string {
-  const spans = pattern.spans(line.replace(STYLE_CODES, ""));
+  const spans = pattern.spans(stripAnsi(line));
   if (spans.length === 0) return line;
   let at = 0;
   return splitAtStyles(line)
@@ -111,9 +112,11 @@ function highlighted(line: string, pattern: Pattern): string {
       if (index % 2 === 1) return text;
       const base = at;
       at += text.length;
-      let [painted, done] = ["", 0];
+      let painted = "";
+      let done = 0;
       for (const [start, end] of spans.filter(([from, to]) => from < at && to > base)) {
-        const [from, to] = [Math.max(start - base, 0), end - base];
+        const from = Math.max(start - base, 0);
+        const to = end - base;
         painted += text.slice(done, from) + HIGHLIGHT + text.slice(from, to) + END_HIGHLIGHT;
         done = to;
       }

@@ -1,5 +1,5 @@
-import type { LogSearch } from "../../src/engine/protocol.ts";
 import type { LogReader } from "../../src/output/log-reader.ts";
+import type { LogSearch } from "../../src/output/search.ts";
 import type { Segments } from "./log-rows.ts";
 
 const BATCH = 400;
@@ -21,7 +21,9 @@ export class Matches implements Segments {
     around: number,
     private readonly find: Find,
   ) {
-    [this.low, this.high, this.searchedTo] = [around, around, around];
+    this.low = around;
+    this.high = around;
+    this.searchedTo = around;
   }
 
   get isLoading(): boolean {
@@ -57,7 +59,10 @@ export class Matches implements Segments {
 
   restartAt(offset: number): void {
     this.cancel();
-    [this.offsets, this.low, this.high, this.searchedTo] = [[], offset, offset, offset];
+    this.offsets = [];
+    this.low = offset;
+    this.high = offset;
+    this.searchedTo = offset;
   }
 
   private async loadLater(lastStart: number, end: number, isFollowing: boolean): Promise<void> {
@@ -68,8 +73,11 @@ export class Matches implements Segments {
     // A follower that has fallen behind jumps to the end, and looks back from there.
     if (last !== undefined && isFollowing) {
       const newest = await this.search(end, true);
-      if (newest)
-        [this.offsets, this.low, this.high, this.searchedTo] = [newest.reverse(), newest[0] ?? end, lastStart, end];
+      if (!newest) return;
+      this.offsets = newest.reverse();
+      this.low = newest[0] ?? end;
+      this.high = lastStart;
+      this.searchedTo = end;
       return;
     }
     this.offsets = [...this.offsets.filter((each) => each < high), ...found];

@@ -1,6 +1,6 @@
-import { messageOf } from "../../src/errors.ts";
 import { LogReader } from "../../src/output/log-reader.ts";
-import type { LoopView, MonitorView, Snapshot } from "../../src/store/state.ts";
+import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
+import { messageOf } from "../../src/system/errors.ts";
 import { type OverviewLayout, overviewLayout } from "./layout.ts";
 import { allSegments, LogRows } from "./log-rows.ts";
 

@@ -1,7 +1,7 @@
-import { messageOf } from "../../src/errors.ts";
 import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
-import type { LogView } from "../../src/store/state.ts";
+import type { LogView } from "../../src/state/views.ts";
+import { messageOf } from "../../src/system/errors.ts";
 import { allSegments, HIGHLIGHT, LogRows, type Row } from "./log-rows.ts";
 import { type Find, Matches } from "./matches.ts";
 
@@ -90,7 +90,8 @@ export class Pager {
   }
 
   toggleWrap(): void {
-    [this.isWrapped, this.column] = [!this.isWrapped, 0];
+    this.isWrapped = !this.isWrapped;
+    this.column = 0;
     this.top &&= { offset: this.top.offset, index: 0 };
   }
 
@@ -180,7 +181,9 @@ export class Pager {
     } catch (error) {
       // The next snapshot leads to the new file.
       if (error instanceof LogTrimmedError) return;
-      [this.error, this.rows, this.highlight] = [messageOf(error), [], undefined];
+      this.error = messageOf(error);
+      this.rows = [];
+      this.highlight = undefined;
     }
   }
 }

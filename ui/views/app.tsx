@@ -1,10 +1,10 @@
 import { Box, Text } from "ink";
 import { Component, type ReactElement, type ReactNode } from "react";
-import { messageOf } from "../../src/errors.ts";
-import { oneLine } from "../../src/output/text.ts";
-import type { Link } from "../../src/sessions/follower.ts";
-import { describeOutcome, describePhase, describeProgress, plural } from "../../src/store/describe.ts";
-import type { Snapshot } from "../../src/store/state.ts";
+import type { Link } from "../../src/client/follower.ts";
+import { describeOutcome, describePhase, describeProgress, plural } from "../../src/state/describe.ts";
+import type { Snapshot } from "../../src/state/views.ts";
+import { messageOf } from "../../src/system/errors.ts";
+import { oneLine } from "../../src/text/text.ts";
 import type { Dashboard } from "../model/dashboard.ts";
 import { innerHeight } from "../model/layout.ts";
 import { clipStart, wrapWords } from "../text.ts";
@@ -119,16 +119,18 @@ function Page({ dashboard, lines }: Props & { lines: string[] }): ReactElement {
 function Sessions({ dashboard, link }: Props & { link: Extract<Link, { state: "choosing" }> }): ReactElement {
   const { theme } = useCanvas();
   const height = innerHeight(dashboard.size);
-  dashboard.scroll.limit = link.sessions.length - 1;
+  dashboard.scroll.limit = link.targets.length - 1;
   const { at } = dashboard.scroll;
   const first = Math.max(at - height + 2, 0);
-  const lines = link.sessions.map(
-    ({ id, cwd, openedAt }, index) =>
-      `${index === at ? "▸" : " "} ${oneLine(id)}  ${theme.muted(`since ${timeOfDay(openedAt)}`)}  ${oneLine(cwd)}`,
-  );
+  const lines = link.targets.map(({ project, listing }, index) => {
+    const session = listing
+      ? `${oneLine(listing.id)}  ${theme.muted(`since ${timeOfDay(listing.openedAt)}`)}`
+      : "no Pi open";
+    return `${index === at ? "▸" : " "} ${session}  ${oneLine(project)}`;
+  });
   return (
     <Rows
-      lines={["Several Pi sessions are open. Choose one:", ...lines.slice(first)]}
+      lines={["Several sessions fit. Choose one:", ...lines.slice(first)]}
       count={height}
       selected={at - first + 1}
     />

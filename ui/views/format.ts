@@ -1,5 +1,5 @@
-import { countdown } from "../../src/store/describe.ts";
-import type { LoopView, MonitorView, Progress, Usage } from "../../src/store/state.ts";
+import { countdown } from "../../src/state/describe.ts";
+import type { LoopView, MonitorView, Progress, Usage } from "../../src/state/views.ts";
 import type { Theme, Tone } from "../theme.ts";
 
 /** Short of a full cell, so that the rows of a list do not run into each other. */

@@ -5,8 +5,19 @@ import { fit, widthOf, wrapWords } from "../text.ts";
 import type { Theme } from "../theme.ts";
 
 const KEY_NAMES: Record<string, string> = {
-  ...{ up: "↑", down: "↓", left: "←", right: "→", " ": "Space", enter: "Enter", escape: "Esc", tab: "Tab" },
-  ...{ pageup: "PgUp", pagedown: "PgDn", home: "Home", end: "End", "ctrl+c": "Ctrl+C" },
+  up: "↑",
+  down: "↓",
+  left: "←",
+  right: "→",
+  " ": "Space",
+  enter: "Enter",
+  escape: "Esc",
+  tab: "Tab",
+  pageup: "PgUp",
+  pagedown: "PgDn",
+  home: "Home",
+  end: "End",
+  "ctrl+c": "Ctrl+C",
 };
 const KEYS_WIDTH = 14;
 const COLUMN_WIDTH = 58;

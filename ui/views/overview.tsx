@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
-import { cleanText, oneLine } from "../../src/output/text.ts";
-import { countdown, describeBytes, describePhase, describeTime, logCaveats, plural } from "../../src/store/describe.ts";
-import type { LoopView, MonitorView } from "../../src/store/state.ts";
+import { countdown, describeBytes, describePhase, describeTime, logCaveats, plural } from "../../src/state/describe.ts";
+import type { LoopView, MonitorView } from "../../src/state/views.ts";
+import { cleanText, oneLine } from "../../src/text/text.ts";
 import type { Overview as Model } from "../model/overview.ts";
 import { wrapWords } from "../text.ts";
 import type { Theme } from "../theme.ts";
@@ -25,10 +25,10 @@ export function Overview({ overview, now }: { overview: Model; now: number }): R
       {layout.hasHeading && <Rows lines={[headingOf(table, width, theme)]} />}
       <Rows lines={lines} count={layout.listRows} selected={index - firstShown} />
       {rows > 0 && selected?.monitor && (
-        <Preview {...{ monitor: selected.monitor, lines: overview.preview, rows, now, position }} />
+        <Preview monitor={selected.monitor} lines={overview.preview} rows={rows} now={now} position={position} />
       )}
       {rows > 0 && selected?.loop && (
-        <LoopPanel {...{ loop: selected.loop, inFull: overview.showsDetails, rows, now, position }} />
+        <LoopPanel loop={selected.loop} inFull={overview.showsDetails} rows={rows} now={now} position={position} />
       )}
     </>
   );
@@ -81,7 +81,7 @@ function LoopPanel({
   const moment = (at: number | undefined): string | undefined =>
     at === undefined ? at : `${describeTime(at)}, in ${countdown(at, now)}`;
   const brief = {
-    [loop.isDynamic ? "Goal" : "Prompt"]: prompt,
+    [loop.isGoal ? "Goal" : "Prompt"]: prompt,
     Paused: pauseReason,
     Fires: schedule,
     Next: moment(nextFireAt),

@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
-import { oneLine } from "../../src/output/text.ts";
-import { describeBytes } from "../../src/store/describe.ts";
-import type { MonitorView } from "../../src/store/state.ts";
+import { describeBytes } from "../../src/state/describe.ts";
+import type { MonitorView } from "../../src/state/views.ts";
+import { oneLine } from "../../src/text/text.ts";
 import type { Pager as Model } from "../model/pager.ts";
 import { clipStart, widthOf, wrapWords } from "../text.ts";
 import { Rows, useCanvas } from "./frame.tsx";
@@ -24,7 +24,8 @@ export function Pager({ pager, monitor }: { pager: Model; monitor: MonitorView }
 function Footer({ pager, path }: { pager: Model; path: string }): ReactElement {
   const { theme, width } = useCanvas();
   const { rows, extent, matches, isFollowing } = pager;
-  const [from, to] = [rows[0]?.offset ?? extent.start, rows.at(-1)?.end ?? extent.end];
+  const from = rows[0]?.offset ?? extent.start;
+  const to = rows.at(-1)?.end ?? extent.end;
   const isBusy = pager.searching !== undefined || matches?.isLoading;
   const parts = [
     theme.bold(isFollowing ? theme.success("● LIVE") : theme.warning("‖ HISTORY")),

@@ -1,7 +1,8 @@
 // The overview's columns: which fit, how wide they are, and what each says of a monitor and of a loop.
-import { oneLine } from "../../src/output/text.ts";
-import { countdown, describeBytes, describeExit, describeOutcome, describeProgress } from "../../src/store/describe.ts";
-import type { LoopView, MonitorView } from "../../src/store/state.ts";
+
+import { countdown, describeBytes, describeExit, describeOutcome, describeProgress } from "../../src/state/describe.ts";
+import type { LoopView, MonitorView, Stopper } from "../../src/state/views.ts";
+import { oneLine } from "../../src/text/text.ts";
 import { roughDuration } from "../../src/time/duration.ts";
 import type { Item } from "../model/overview.ts";
 import { fit, widthOf } from "../text.ts";
@@ -37,11 +38,21 @@ const badge = (part: keyof Omit<Badge, "tone">): Pick<Column, "monitor" | "loop"
     return theme[state.tone](state[part]);
   });
 
+const STOPPED_BY: Record<Stopper, string> = {
+  agent: "by agent",
+  user: "by user",
+  "other-session": "by another session",
+  timeout: "by timeout",
+  expiry: "by expiry",
+  unattended: "no Pi for 7 days",
+  crash: "its engine died",
+};
+
 const COLUMNS: Column[] = [
   { title: "", width: 1, from: 0, ...badge("glyph") },
   { title: "STATE", width: 9, from: 44, ...badge("word") },
   { title: "ID", width: 0, align: "right", from: 0, ...either(({ id }, { theme }) => theme.muted(`#${id}`)) },
-  { title: "NAME", width: 0, from: 0, ...either(({ name }) => name) },
+  { title: "NAME", width: 0, from: 0, ...either(nameOf) },
   { title: "TIME", width: 9, align: "right", from: 34, monitor: age, loop: (loop, { now }) => nextFire(loop, now) },
   { title: "DETAIL", width: 0, from: 58, monitor: monitorDetail, loop: loopDetail },
   {
@@ -81,15 +92,7 @@ export function tableFor(items: Item[], width: number): Table {
   const used = shown.reduce((sum, column) => sum + (fixed[column.title] ?? column.width) + gapAfter(column, width), 0);
   const free = Math.max(width - 1 - used + gapAfter(shown.at(-1), width), 1);
   const hasDetail = shown.some(({ title }) => title === "DETAIL");
-  fixed.NAME = hasDetail
-    ? Math.min(
-        Math.max(
-          widest(({ name }) => name),
-          12,
-        ),
-        Math.ceil(free * 0.45),
-      )
-    : free;
+  fixed.NAME = hasDetail ? Math.min(Math.max(widest(nameOf), 12), Math.ceil(free * 0.45)) : free;
   fixed.DETAIL = free - fixed.NAME;
   return shown.map((column) => ({ ...column, width: fixed[column.title] ?? column.width }));
 }
@@ -120,6 +123,10 @@ function age({ phase, startedAt }: MonitorView, { now, theme }: Cell): string {
   return phase.step === "backoff" ? `in ${countdown(phase.restartAt, now)}` : roughDuration(now - startedAt);
 }
 
+function nameOf(item: MonitorView | LoopView): string {
+  return "keep" in item && item.keep ? `${item.name} (kept)` : item.name;
+}
+
 function monitorDetail(
   { phase, progress, outcome, restarts, log, name, command }: MonitorView,
   { theme, width }: Cell,
@@ -131,7 +138,7 @@ function monitorDetail(
   }
   if (outcome) return theme.warning(describeOutcome(outcome));
   if (phase.status === "running" && progress) return describeProgress(progress);
-  if (phase.status === "stopped") return theme.muted(`by ${phase.by}`);
+  if (phase.status === "stopped") return theme.muted(STOPPED_BY[phase.by]);
   if (phase.status === "error" && phase.exit.code === undefined) return theme.error(describeExit(phase.exit));
   if (restarts > 0) return theme.warning(`restarted ${restarts}×`);
   return oneLine(command) === name ? "" : theme.muted(oneLine(command));

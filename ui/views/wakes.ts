@@ -1,6 +1,6 @@
-import { oneLine } from "../../src/output/text.ts";
-import { countdown, describeBytes, describeHold } from "../../src/store/describe.ts";
-import type { PendingWake, WakesView } from "../../src/store/state.ts";
+import { countdown, describeBytes, describeHold } from "../../src/state/describe.ts";
+import type { PendingWake, WakesView } from "../../src/state/views.ts";
+import { oneLine } from "../../src/text/text.ts";
 import { roughDuration } from "../../src/time/duration.ts";
 import { fit, wrapWords } from "../text.ts";
 import type { Theme } from "../theme.ts";

@@ -1,4 +1,4 @@
-import { quote } from "../../errors.ts";
+import { quote } from "../../system/errors.ts";
 import { literally, tokensOf } from "./tokens.ts";
 import { type Reading, twoReadings } from "./two-readings.ts";
 

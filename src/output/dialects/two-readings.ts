@@ -29,7 +29,9 @@ function slashed(pattern: string): Readings {
   const tokens = tokensOf(body);
   const isAnchored = tokens[0] === "^" || tokens.at(-1) === "$";
   const isPath = tokens.includes("/") || (PATH_ENDINGS.includes(flags) && /^[\w.-]+$/.test(body));
-  if (tokens.at(-1) === "\\" || (isPath && !isAnchored)) return undefined;
+  // In "/api/|/health/" each alternative is a path, but in "/error|src/main/" the outer slashes belong to neither.
+  const hasNoPathInIt = /^[\w ]+[| ][^/]/.test(body);
+  if (tokens.at(-1) === "\\" || (isPath && !isAnchored && !hasNoPathInIt)) return undefined;
   return [
     { spelling: /i/i.test(flags) ? `(?i)${body}` : body, meaning: "for the expression between the slashes" },
     { spelling: pattern.replace("/", "[/]"), meaning: "to find the slashes too" },
@@ -67,6 +69,7 @@ function mayBeGrepOperator(tokens: string[], index: number): boolean {
   const isInsideWord = /[a-z]$/.test(previous) && /^[a-z]/.test(after) && !/[/=]/.test(before + after);
   switch (token) {
     case "\\|":
+      if (/^(?:\w+(?:\||\\\|))+\w+$/.test(tokens.join(""))) return true;
       return !barsAreLiteral(tokens) && !(SPACE_BEFORE.test(before) && SPACE_AFTER.test(after));
     case "\\+":
       return ANY_OF_SEVERAL.test(previous) || isInsideWord;

@@ -1,0 +1,54 @@
+// What the loop tools answer. The /loop command says some of it too.
+import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts";
+import { countdown, describeLoop, describeTime } from "../state/describe.ts";
+import type { LoopView, Snapshot } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
+
+/** Under Pi's limit for a tool's output. */
+const LIST_LENGTH = 40_000;
+
+export function describeCreated({ loop, recurring, twinId }: CreatedLoop): string[] {
+  const { id, schedule, nextFireAt, expiresAt, maxFires, check, isGoal } = loop;
+  const facts = [
+    nextFireAt !== undefined && `Next fire: ${describeTime(nextFireAt)}, in ${countdown(nextFireAt, Date.now())}.`,
+    isGoal && "It fires as soon as the agent is idle.",
+    !recurring && !schedule.startsWith("once") && "It fires only once, as recurring is false.",
+    maxFires !== undefined && `It ends after fire ${maxFires}.`,
+    check !== undefined && "Its check wakes the agent the first time, and then only when its result changes.",
+    expiresAt !== undefined && `It expires on ${describeTime(expiresAt)}.`,
+  ];
+  const trigger = schedule.includes(loop.trigger) || isGoal || schedule.startsWith("once") ? "" : ` (${loop.trigger})`;
+  return [
+    `Loop #${id} created: ${schedule}${trigger}${loop.readOnly ? ", read-only" : ""}.`,
+    facts.filter(Boolean).join(" "),
+    ...(twinId ? [`Loop #${twinId} is identical and still active. Delete one, unless both are needed.`] : []),
+  ];
+}
+
+export function createdResult(created: CreatedLoop, isAttended: boolean): string[] {
+  const advice = isAttended
+    ? "You will be woken with its prompt. Do not poll: carry on, or end your turn."
+    : "This is a print run, which does not wait for loops. The loop stays saved with the session.";
+  return [...describeCreated(created), advice];
+}
+
+export function loopUpdatedResult(loop: LoopView, status: LoopUpdate["status"], now: number): string[] {
+  if (status === "completed") return [`Loop #${loop.id} is completed.`];
+  return [`Loop #${loop.id} is saved: ${describeLoop(loop, now)}.`, "End your turn now."];
+}
+
+export function managedResult(loop: LoopView, action: LoopAction, now: number): string[] {
+  return [`Loop #${loop.id} is ${action === "delete" ? "deleted" : describeLoop(loop, now)}.`];
+}
+
+export function loopList({ loops, loopsProblem }: Pick<Snapshot, "loops" | "loopsProblem">): string {
+  const room = Math.max(Math.min(Math.floor(LIST_LENGTH / (loops.length || 1) / 2) - 80, 1000), 30);
+  const lines = loops.length > 0 ? loops.map((loop) => describeInFull(loop, room)) : ["There are no loops."];
+  return (loopsProblem ? [loopsProblem, ...lines] : lines).join("\n");
+}
+
+/** `room` is how much of the prompt and of the state is shown. */
+export function describeInFull(loop: LoopView, room: number): string {
+  const state = loop.state === undefined ? "" : `\n  State: ${oneLine(loop.state, room)}`;
+  return `Loop #${loop.id}: ${oneLine(loop.prompt, room)}\n  ${describeLoop(loop, Date.now())}${state}`;
+}

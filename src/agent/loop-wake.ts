@@ -1,0 +1,57 @@
+import type { Pending, SavedLoop } from "../loops/saved-loop.ts";
+import { eventOf, triggerInWords } from "../loops/trigger.ts";
+import { plural } from "../state/describe.ts";
+import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
+import type { Section } from "../wakes/source.ts";
+import { type Paragraph, sectionOf } from "./message.ts";
+
+const READ_ONLY =
+  "This wake is read-only: observe and report. Only reading and listing tools work until you end your turn.";
+
+export function loopFire(loop: SavedLoop, pending: Pending, isLast: boolean): Section {
+  const isGoal = loop.trigger.kind === "dynamic";
+  const number = `${isGoal ? "iteration" : "fire"} ${loop.fireCount + 1}${loop.maxFires ? ` of ${loop.maxFires}` : ""}`;
+  return sectionOf(`Loop #${loop.id} (${triggerInWords(loop.trigger)}): ${number}`, [
+    `${isGoal ? "Goal" : "Prompt"}: ${loop.prompt}`,
+    loop.promptFile && `The prompt starts with a skill or template. Read ${loop.promptFile} and follow it.`,
+    loop.state !== undefined && `Saved state: ${loop.state}`,
+    pending.ticks > 1 && `This one wake stands for ${pending.ticks} ticks: ${pending.ticks - 1} were missed.`,
+    ...findings(loop, pending),
+    loop.readOnly && READ_ONLY,
+    isLast ? "This is the last wake of this loop." : isGoal && askForUpdate(loop),
+  ]);
+}
+
+export function loopReminder(loop: SavedLoop): Section {
+  return sectionOf(`Loop #${loop.id}: you ended your turn without LoopUpdate`, [
+    `${askForUpdate(loop)} Otherwise the loop will be paused.`,
+    loop.readOnly && READ_ONLY,
+  ]);
+}
+
+export function loopExpiry(loop: SavedLoop, pending: Pending): Section {
+  return sectionOf(`Loop #${loop.id} (${triggerInWords(loop.trigger)}): expired after seven days`, [
+    `It will not fire again. Create it anew if it is still needed. Its prompt was: ${loop.prompt}`,
+    loop.state !== undefined && `Saved state: ${loop.state}`,
+    pending.ticks > 0 && `It missed ${plural(pending.ticks, "tick")} before it expired.`,
+    ...findings(loop, pending),
+    loop.readOnly && READ_ONLY,
+  ]);
+}
+
+function askForUpdate({ id }: SavedLoop): string {
+  return `Call LoopUpdate once with id "${id}" before you end your turn: "continue" with your state while work remains (add nextInterval, such as "5m", to wait before the next wake), "paused" if you are blocked, "completed" when the goal is met.`;
+}
+
+function findings(loop: SavedLoop, { events, payloads, checked }: Pending): (Paragraph | false | undefined)[] {
+  const shown = payloads.filter((payload) => payload !== "");
+  const room = checked && shown.length > 0 ? SOURCE_BYTES / 2 : SOURCE_BYTES;
+  const fenced = (text: string): Paragraph => ({ output: Excerpt.of(`${text}\n`).render(room) });
+  const leftOut = events > payloads.length ? ` (${plural(events - payloads.length, "payload")} left out)` : "";
+  return [
+    events > 0 && `Event ${eventOf(loop.trigger)} happened ${events === 1 ? "once" : `${events} times`}${leftOut}.`,
+    shown.length > 0 && fenced(shown.join("\n")),
+    checked && `Its check gave ${checked.result}${checked.output ? "" : ", no output"}.`,
+    checked?.output && fenced(checked.output),
+  ];
+}

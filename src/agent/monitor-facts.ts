@@ -1,0 +1,80 @@
+// Sentences about a monitor that wakes, notes and results share.
+import {
+  describeEnding,
+  describeOutcome,
+  describePhase,
+  describeProgress,
+  monitorLabel,
+  plural,
+} from "../state/describe.ts";
+import type { Ending, MonitorView } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
+import { roughDuration } from "../time/duration.ts";
+import type { Paragraph } from "./message.ts";
+
+/** Under Pi's limit of 50 KB for a tool's output, with room for what surrounds the lines. */
+export const RESULT_BYTES = 45 * 1024;
+export const NOT_YOURS = "It belongs to another session of this project, and does not wake you.";
+export const STARTED_BY = { user: "The user started it.", script: "A script started it, with pi-monitors run." };
+const LONGEST_COMMAND = 2000;
+
+/** Enough to start it again. */
+export function commandAndFolder({ command, cwd }: { command: string; cwd: string }): string {
+  return `Command, in ${oneLine(cwd, 500)}: ${oneLine(command, LONGEST_COMMAND)}`;
+}
+
+export function asPrompts(prompts: string[]): string[] {
+  return prompts.map((prompt) => `Prompt: ${prompt}`);
+}
+
+/** The status, and what the command claims about itself. */
+export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
+  const { phase, restarts, lastOutputAt, keep } = monitor;
+  const facts = [
+    describePhase(monitor, now),
+    lastOutputAt === undefined ? "no output" : `last output ${roughDuration(now - lastOutputAt)} ago`,
+    restarts > 0 && plural(restarts, "restart"),
+    keep && "kept",
+  ];
+  return [
+    `${monitorLabel(monitor)}: ${facts.filter(Boolean).join("; ")}`,
+    ...(phase.status === "running" ? [] : adviceOn(phase)),
+    ...claimsOf(monitor),
+  ];
+}
+
+export function claimsOf({ progress, outcome }: MonitorView): Paragraph[] {
+  const claims = [
+    progress && `Progress: ${describeProgress(progress)}`,
+    outcome && `Reported outcome (unverified): ${describeOutcome(outcome)}`,
+  ].filter(Boolean);
+  return claims.length > 0 ? [{ output: claims.join("\n") }] : [];
+}
+
+export function adviceOn(ending: Ending): string[] {
+  const { leftovers } = ending.exit;
+  const advice = [
+    ending.status === "stopped" && adviceOnStop(ending),
+    ending.status === "down" && "It crashed five times in a row, and will not restart. Fix it, then start it again.",
+    ending.status !== "stopped" &&
+      ending.mayHaveLackedInput &&
+      "It had no input. If that is why it ended so soon, MonitorCreate with terminal: true gives it one.",
+    leftovers && `It left ${plural(leftovers, "background process")} running, now stopped.`,
+  ];
+  return advice.filter((each) => typeof each === "string");
+}
+
+function adviceOnStop(ending: Extract<Ending, { status: "stopped" }>): string | undefined {
+  switch (ending.by) {
+    case "user":
+    case "other-session":
+      return `It was ${describeEnding(ending)}, so do not wait for it.`;
+    case "crash":
+    case "unattended":
+      return "It is gone, and had not finished. Start it again if it is still needed.";
+    case "expiry":
+      return "onSignal lasts seven days. Create it again if it is still needed.";
+    default:
+      return undefined;
+  }
+}

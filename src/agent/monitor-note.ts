@@ -1,0 +1,34 @@
+import type { MonitorNote, Remark } from "../monitors/news.ts";
+import { describeLog, describePhase, monitorLabel } from "../state/describe.ts";
+import type { Section } from "../wakes/source.ts";
+import { sectionOf } from "./message.ts";
+import { adviceOn, claimsOf, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
+
+const REMARKS: Record<Exclude<Remark, "started" | "ended">, string> = {
+  restarted: "The user restarted it.",
+  "restarted-by-script": "A script restarted it.",
+  kept: "The user has set keep, so it outlives this Pi.",
+  "no-longer-kept": "The user has turned keep off, so it ends with this Pi.",
+  adopted: "It was kept running from an earlier session, and is now this session's.",
+  "taken-along": "It was taken along from the previous session.",
+};
+
+export function monitorNote({ monitor, spec, remarks, backlog }: MonitorNote): Section {
+  const { phase, keep, wakesOn } = monitor;
+  const isNewToAgent = keep || remarks.some((remark) => ["started", "adopted", "taken-along"].includes(remark));
+  const isGone = phase.status === "stopped";
+  // A note can wait for hours, so it gives no age.
+  const state = phase.status === "running" ? "running" : describePhase(monitor, phase.endedAt);
+  const hasBacklog = backlog.lineCount > 0;
+  return sectionOf(`${monitorLabel(monitor)}: ${state}`, [
+    remarks.includes("started") && spec.startedBy && STARTED_BY[spec.startedBy],
+    remarks.flatMap((remark) => (remark === "started" || remark === "ended" ? [] : REMARKS[remark])).join(" "),
+    (isNewToAgent || isGone) && commandAndFolder(monitor),
+    phase.status === "running" && isNewToAgent && `You will be woken when ${wakesOn.join(", or when ")}.`,
+    ...(phase.status === "running" ? [] : adviceOn(phase)),
+    ...(isNewToAgent ? claimsOf(monitor) : []),
+    hasBacklog && "Lines that came meanwhile:",
+    hasBacklog && { output: backlog.render() },
+    hasBacklog && describeLog(monitor.log),
+  ]);
+}

@@ -1,0 +1,57 @@
+// What the model is told about a session as a whole.
+import { describeAll, describePhase, monitorLabel } from "../state/describe.ts";
+import type { OpenMonitor, Snapshot } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
+import type { Message } from "../wakes/source.ts";
+import { listSection, messageOf } from "./message.ts";
+import { commandAndFolder, NOT_YOURS } from "./monitor-facts.ts";
+
+const START_AGAIN = "No wake will come from them. Start again what is still needed, unless MonitorList shows it.";
+const GONE_TITLES = {
+  closed: "The session was closed, so these monitors are gone from it",
+  upgraded: "pi-monitors was upgraded, so these monitors are gone",
+};
+
+/** Monitors of which the agent has not heard the end, and never will. `project` shows those that were kept. */
+export function goneNote(cause: keyof typeof GONE_TITLES, monitors: OpenMonitor[], project?: Snapshot): Message {
+  const items = monitors.map((monitor) => {
+    const kept = project?.monitors.find(({ id }) => id === monitor.id);
+    if (!kept) return goneItem(monitor);
+    const elsewhere = kept.phase.status === "running" ? ` ${NOT_YOURS}` : "";
+    return `${monitorLabel(kept)}: kept; ${describePhase(kept, project?.takenAt ?? 0)}.${elsewhere}`;
+  });
+  return messageOf([listSection(GONE_TITLES[cause], items, START_AGAIN)]);
+}
+
+export function engineDownNote(monitors: OpenMonitor[]): Message {
+  const title = "The pi-monitors engine keeps dying, so no monitor runs and no loop fires";
+  const advice =
+    "Do not wait for a wake. Tell the user. The next monitor or loop tool that you call tries to start it again.";
+  return messageOf([listSection(title, monitors.map(goneItem), advice)]);
+}
+
+export function loopsLeftBehindNote(loops: { id: string; prompt: string }[]): Message {
+  const title = "This session is a fork, and these loops have stayed with the original";
+  const items = loops.map(({ id, prompt }) => `Loop #${id}: ${oneLine(prompt)}`);
+  return messageOf([listSection(title, items, "They do not fire here. Create again those that are still needed.")]);
+}
+
+/** After a compaction or a move in the tree. With nothing live, there is a note only if `evenIfNone`. */
+export function liveNote({ monitors, loops, takenAt }: Snapshot, evenIfNone: boolean): Message | undefined {
+  const running = monitors.filter(({ phase }) => phase.status === "running");
+  const items = describeAll({ monitors: running, loops }, takenAt);
+  if (items.length > 0) return messageOf([listSection("These monitors and loops are live, and need no answer", items)]);
+  return evenIfNone ? messageOf([listSection("No monitor or loop is live", [])]) : undefined;
+}
+
+export function stillWaitingWake(monitors: OpenMonitor[]): Message {
+  const advice = "End your turn to keep waiting, or use MonitorStop on any that will not finish.";
+  return messageOf([listSection("This run is still waiting for these monitors", monitors.map(monitorLabel), advice)]);
+}
+
+function goneItem(monitor: OpenMonitor): string {
+  const { command, cwd, ending } = monitor;
+  const fate = ending ? `had ended already (${ending})` : "was still running";
+  const origin = command !== undefined && cwd !== undefined ? ` ${commandAndFolder({ command, cwd })}` : "";
+  return `${monitorLabel(monitor)}: ${fate}.${origin}`;
+}

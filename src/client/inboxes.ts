@@ -1,0 +1,92 @@
+import type { LeaseStatus } from "../protocol/lease.ts";
+import type { RunOutcome } from "../wakes/holds.ts";
+import type { Occasion } from "../wakes/inbox.ts";
+import type { Digest } from "../wakes/source.ts";
+import type { Client } from "./client.ts";
+
+type Call = Client["call"];
+
+export interface Leased {
+  client: { call: Call } | undefined;
+  status: LeaseStatus | undefined;
+}
+
+/** The inboxes that a session has in several engines, as one. */
+export class Inboxes {
+  constructor(private readonly leases: () => Leased[]) {}
+
+  /** The statuses as one. That of the session's own engine counts even while that engine is being replaced. */
+  get status(): LeaseStatus | undefined {
+    const all = this.leases().flatMap(({ status }) => status ?? []);
+    if (all.length === 0) return undefined;
+    const live = this.connected.map(({ status }) => status);
+    const sum = (count: (status: LeaseStatus) => number): number => all.reduce((total, each) => total + count(each), 0);
+    return {
+      due: { idle: this.dueFor("idle") !== undefined, "mid-run": this.dueFor("mid-run") !== undefined },
+      hold: all.find(({ hold }) => hold)?.hold,
+      reminder: all.find(({ reminder }) => reminder)?.reminder,
+      inFlight: live.find(({ inFlight }) => inFlight)?.inFlight,
+      revision: live.find(({ revision }) => revision)?.revision,
+      notes: live.flatMap(({ notes }) => notes),
+      pendingWakes: sum(({ pendingWakes }) => pendingWakes),
+      activeLoops: sum(({ activeLoops }) => activeLoops),
+      events: all.flatMap(({ events }) => events),
+      open: all.flatMap(({ open }) => open),
+      hasKept: all.some(({ hasKept }) => hasKept),
+      lastIds: {
+        monitor: Math.max(...all.map(({ lastIds }) => lastIds.monitor)),
+        loop: Math.max(...all.map(({ lastIds }) => lastIds.loop)),
+      },
+    };
+  }
+
+  async take(occasion: Occasion): Promise<Digest | undefined> {
+    return this.dueFor(occasion)?.take(occasion);
+  }
+
+  /** An engine ignores a word about a digest that is not its own, so each such word goes to all. */
+  confirm(digestId: string, withdrawn?: string[]): Promise<unknown> {
+    return this.tellAll((call) => Promise.all([call.confirm(digestId, withdrawn), call.enterWakeRun()]));
+  }
+
+  release(digestId: string, failed: boolean): Promise<unknown> {
+    return this.tellAll((call) => call.release(digestId, failed));
+  }
+
+  withhold(digestId: string, reason: string): Promise<unknown> {
+    return this.tellAll((call) => call.withhold(digestId, reason));
+  }
+
+  confirmNotes(ids: string[]): Promise<unknown> {
+    return this.tellAll((call) => call.confirmNotes(ids));
+  }
+
+  runEnded(outcome: RunOutcome, tokens: number): Promise<unknown> {
+    return this.tellAll((call) => call.runEnded(outcome, tokens));
+  }
+
+  userSpoke(): Promise<unknown> {
+    return this.tellAll((call) => call.userSpoke());
+  }
+
+  mute(muted: boolean): Promise<unknown> {
+    return this.tellAll((call) => call.mute(muted));
+  }
+
+  private get connected(): { call: Call; status: LeaseStatus }[] {
+    return this.leases().flatMap(({ client, status }) => (client && status ? { call: client.call, status } : []));
+  }
+
+  /** A hold in one inbox holds all, and a reminder goes before any other wake. */
+  private dueFor(occasion: Occasion): Call | undefined {
+    const { connected } = this;
+    if (this.leases().some(({ status }) => status?.hold) || connected.some(({ status }) => status.inFlight))
+      return undefined;
+    const due = connected.filter(({ status }) => status.due[occasion]);
+    return (due.find(({ status }) => status.reminder) ?? due[0])?.call;
+  }
+
+  private tellAll(tell: (call: Call) => Promise<unknown>): Promise<unknown> {
+    return Promise.all(this.connected.map(({ call }) => tell(call)));
+  }
+}

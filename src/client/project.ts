@@ -1,0 +1,142 @@
+import { existsSync } from "node:fs";
+import type { ListedMonitor } from "../agent/monitor-list.ts";
+import type { MonitorRequest } from "../monitors/spec.ts";
+import type { Started } from "../monitors/supervisor.ts";
+import type { Shell } from "../process/invocation.ts";
+import { PROTOCOL } from "../protocol/calls.ts";
+import { EngineGone } from "../protocol/wire.ts";
+import { hasLiveEngine, type KeptFile, keptFilesOf, readKeptFile } from "../registry/kept-file.ts";
+import type { Listing } from "../registry/listings.ts";
+import { knownIds, parseId } from "../state/limits.ts";
+import type { MonitorView, Snapshot } from "../state/views.ts";
+import type { Client } from "./client.ts";
+import { type Reader, readerOf } from "./reader.ts";
+import { Shelf } from "./shelf.ts";
+
+/** How a client gets at the engines of a project. */
+export interface Engines {
+  readonly project: string;
+  /** The session that it acts for, if a Pi is open. */
+  readonly listing: Listing | undefined;
+  /** The engine that runs new commands. It is started if need be. */
+  own(): Promise<Client>;
+  /** The same, unless there is nothing for it to know of. */
+  ownIfNeeded(): Promise<Client | undefined>;
+  /** The engine of another folder. It is started if need be. */
+  at(folder: string): Promise<Client>;
+}
+
+/** All the engines of a folder, as one session sees them: its own monitors and loops, and everyone's kept monitors. */
+export class Project {
+  constructor(readonly engines: Engines) {}
+
+  async snapshot(isForScreen = false): Promise<Snapshot> {
+    const { listing, project } = this.engines;
+    const parts = await this.fromEach((reader) => reader.snapshot(listing?.folder, isForScreen));
+    const wakes = parts.map((part) => part.wakes);
+    return {
+      takenAt: Date.now(),
+      session: {
+        id: listing?.id,
+        cwd: listing?.cwd ?? project,
+        enginePid: parts.find((part) => part.enginePid)?.enginePid,
+      },
+      monitors: parts
+        .flatMap((part) => part.monitors)
+        .filter((view) => this.sees(view))
+        .sort(byId),
+      loops: parts.flatMap((part) => part.loops),
+      loopsProblem: parts.find((part) => part.loopsProblem)?.loopsProblem,
+      wakes: {
+        hold: wakes.find(({ hold }) => hold)?.hold,
+        pending: wakes.flatMap(({ pending }) => pending),
+        delivered: wakes.flatMap(({ delivered }) => delivered).sort((a, b) => b.at - a.at),
+      },
+    };
+  }
+
+  async list(): Promise<ListedMonitor[]> {
+    const monitors = (await this.fromEach((reader) => reader.list())).flat();
+    return monitors.filter(({ view }) => this.sees(view)).sort((a, b) => byId(a.view, b.view));
+  }
+
+  async start(request: MonitorRequest, spareShell: Shell, signal?: AbortSignal): Promise<Started> {
+    const client = await this.engines.own();
+    return client.cancellable(signal, (ticket) => client.call.startMonitor(request, spareShell, ticket));
+  }
+
+  /** For reading or stopping a monitor. */
+  async readerOf(id: string): Promise<Reader> {
+    const file = this.fileOf(id);
+    return file ? this.readerAt(file) : readerOf(await this.ownFor(id));
+  }
+
+  /** For changing a monitor, which takes its engine. */
+  async engineOf(id: string): Promise<Client["call"]> {
+    const file = this.fileOf(id);
+    if (!file) return (await this.ownFor(id)).call;
+    if (!(await isOutOfReach(file))) return (await this.engines.at(file.folder)).call;
+    const where =
+      file.protocol === PROTOCOL
+        ? "in another container or on another machine"
+        : "under another version of pi-monitors";
+    throw new Error(`Monitor #${parseId("monitor", id)} runs ${where}, so it cannot be changed from here.`);
+  }
+
+  private get others(): KeptFile[] {
+    return keptFilesOf(this.engines.project).filter(({ folder }) => folder !== this.engines.listing?.folder);
+  }
+
+  private sees({ keep, owner }: MonitorView): boolean {
+    return keep || (owner !== undefined && owner.holder === this.engines.listing?.folder);
+  }
+
+  private fileOf(givenId: string): KeptFile | undefined {
+    const id = parseId("monitor", givenId);
+    const isIn = (file: KeptFile): boolean =>
+      file.otherIds.includes(id) || file.monitors.some(({ view }) => view.id === id);
+    return this.others.find(isIn);
+  }
+
+  private async ownFor(id: string): Promise<Client> {
+    if (this.engines.listing) return this.engines.own();
+    const ids = (await this.snapshot()).monitors.map((monitor) => monitor.id);
+    throw new Error(
+      `There is no kept monitor #${parseId("monitor", id)}, and no Pi is open here. ${knownIds("monitor", ids)}`,
+    );
+  }
+
+  private async readerAt(file: KeptFile): Promise<Reader> {
+    if (!file.engine || (await isOutOfReach(file))) return new Shelf(file);
+    return readerOf(await this.engines.at(file.folder));
+  }
+
+  /** The answer of the session's own engine comes first. */
+  private async fromEach<Answer>(ask: (reader: Reader) => Promise<Answer>): Promise<Answer[]> {
+    const fromOwn = async (): Promise<Answer[]> => {
+      const own = await this.engines.ownIfNeeded();
+      return own ? [await ask(readerOf(own))] : [];
+    };
+    const fromOther = async (file: KeptFile): Promise<Answer[]> => {
+      try {
+        return [await ask(await this.readerAt(file))];
+      } catch (error) {
+        if (!(error instanceof EngineGone)) throw error;
+        // It has left just now, as nothing ran any more, or has been killed.
+        const latest = readKeptFile(file);
+        return latest ? [await ask(await this.readerAt(latest))] : [];
+      }
+    };
+    return (await Promise.all([fromOwn(), ...this.others.map(fromOther)])).flat();
+  }
+}
+
+/** Its engine lives, but speaks another protocol, or has its socket in a temporary folder that is not ours. */
+export async function isOutOfReach(file: KeptFile): Promise<boolean> {
+  const isForeign = file.protocol !== PROTOCOL || !existsSync(file.engine?.door ?? "");
+  return isForeign && hasLiveEngine(file);
+}
+
+function byId(a: MonitorView, b: MonitorView): number {
+  return Number(a.id) - Number(b.id);
+}

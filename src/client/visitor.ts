@@ -1,0 +1,80 @@
+import { type EngineMessages, PROTOCOL } from "../protocol/calls.ts";
+import { EngineGone } from "../protocol/wire.ts";
+import { type Listing, ringDoorbell } from "../registry/listings.ts";
+import { logCapOrDefault } from "../settings/log-cap.ts";
+import { newFolder } from "../system/private-folder.ts";
+import type { Client } from "./client.ts";
+import type { Target } from "./find.ts";
+import type { Engines } from "./project.ts";
+import { connectEngine, reachEngine } from "./reach.ts";
+
+/** How the user gets at a project's engines, from the command line or a dashboard. It holds no lease. */
+export class Visitor implements Engines {
+  readonly project: string;
+  readonly listing: Listing | undefined;
+  private readonly clients = new Map<string, Promise<Client>>();
+  private isClosed = false;
+
+  constructor(
+    { project, listing }: Target,
+    private readonly bundle: string,
+    private readonly messages: Partial<EngineMessages> = {},
+  ) {
+    this.project = project;
+    this.listing = listing;
+  }
+
+  /** With no Pi, a kept monitor gets an engine of its own, which inherits from this shell. */
+  own(): Promise<Client> {
+    const { listing } = this;
+    return listing ? this.remembered(listing.folder, () => this.visit(listing)) : this.at(newFolder());
+  }
+
+  async ownIfNeeded(): Promise<Client | undefined> {
+    return this.listing && this.own();
+  }
+
+  at(folder: string): Promise<Client> {
+    const { project, bundle, messages } = this;
+    return this.remembered(folder, () => {
+      const maxLogBytes = logCapOrDefault((message) => messages.warning?.(message));
+      return reachEngine({ boot: { folder, project, maxLogBytes }, bundle, messages });
+    });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const folder of this.clients.keys()) void this.forget(folder);
+  }
+
+  private async visit(listing: Listing): Promise<Client> {
+    if (listing.protocol !== PROTOCOL) {
+      throw new Error(
+        "That Pi session runs another version of pi-monitors. Type /reload there, or use the same version here.",
+      );
+    }
+    const running = await connectEngine(listing.folder, this.messages);
+    if (running && (await running.call.hello()).hasSession) return running;
+    running?.close();
+    await ringDoorbell(listing);
+    const started = await connectEngine(listing.folder, this.messages);
+    if (!started) throw new EngineGone();
+    return started;
+  }
+
+  private remembered(folder: string, connect: () => Promise<Client>): Promise<Client> {
+    if (this.isClosed) return Promise.reject(new EngineGone());
+    const known = this.clients.get(folder);
+    if (known) return known;
+    const connecting = connect();
+    const drop = (): boolean => this.clients.delete(folder);
+    this.clients.set(folder, connecting);
+    connecting.then(({ closed }) => closed).then(drop, drop);
+    return connecting;
+  }
+
+  private async forget(folder: string): Promise<void> {
+    const [outcome] = await Promise.allSettled([this.clients.get(folder)]);
+    if (outcome.status === "fulfilled") outcome.value?.close();
+  }
+}

@@ -1,0 +1,73 @@
+import type { Scheduler } from "../loops/scheduler.ts";
+import type { Monitor } from "../monitors/monitor.ts";
+import type { ControlCalls, Local } from "../protocol/calls.ts";
+import { checkSizes, parseId } from "../state/limits.ts";
+import type { Stopper } from "../state/views.ts";
+import type { Caller } from "./caller.ts";
+import type { Engine } from "./engine.ts";
+import { startMonitor } from "./start-monitor.ts";
+
+export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls> {
+  const { monitors, leases } = engine;
+
+  function loops(): Scheduler {
+    if (leases.home?.loops) return leases.home.loops.require();
+    throw new Error("Loops need an open Pi session.");
+  }
+
+  function stopperOf({ owner }: Monitor): Stopper {
+    if (!caller.lease) return "user";
+    return owner === caller.lease ? "agent" : "other-session";
+  }
+
+  /** Other sessions may read and stop a monitor, but only its own agent and the user may change it. */
+  function changeable(id: string): Monitor {
+    const monitor = engine.monitor(id);
+    if (stopperOf(monitor) !== "other-session") return monitor;
+    throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
+  }
+
+  function setKeep(monitor: Monitor, keep: boolean): void {
+    if (keep === monitor.keep) return;
+    if (keep) engine.keeper.prepare();
+    else if (!monitor.owner)
+      throw new Error(`No Pi has monitor #${monitor.id}, so it stays kept. Stop or dismiss it instead.`);
+    monitor.setKeep(keep);
+    if (!caller.lease && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");
+  }
+
+  return {
+    checkMonitor: (request) => monitors.check(request, leases.home?.listing.cwd ?? engine.boot.project).cwd,
+    startMonitor: (request, spareShell, ticket) =>
+      caller.cancellable(ticket, (signal) => startMonitor(engine, request, spareShell, signal)),
+    async stopMonitor(id) {
+      if (caller.lease && !monitors.find(id) && engine.wasOnce(parseId("monitor", id))) return undefined;
+      const monitor = engine.monitor(id);
+      await monitors.stop(monitor, stopperOf(monitor));
+      return monitor.view();
+    },
+    async restartMonitor(id, spareShell, by) {
+      await monitors.restart(changeable(id), spareShell, by);
+      leases.placeKept();
+    },
+    dismissMonitor: (id) => monitors.dismiss(changeable(id)),
+    updateMonitor(id, { keep, ...progress }) {
+      const monitor = changeable(id);
+      const before = monitor.view();
+      const onlyKeeps = keep !== undefined && Object.keys(progress).length === 0;
+      if (!onlyKeeps) monitors.update(monitor, progress);
+      if (keep !== undefined) setKeep(monitor, keep);
+      return { before, after: monitor.view() };
+    },
+    typeInto: (id, text, end) => monitors.type(changeable(id), text, end),
+
+    checkLoop: (request) => void loops().check(request),
+    createLoop: (request) => loops().create(request),
+    updateLoop: (id, update) => loops().update(id, update),
+    manageLoop: (id, action, by) => loops().manage(id, action, by),
+    emit(event, payload, toolCallId) {
+      checkSizes({ event, payload });
+      return loops().emit(event.trim(), payload, { toolCallId });
+    },
+  };
+}

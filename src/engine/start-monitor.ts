@@ -1,0 +1,52 @@
+import type { MonitorRequest } from "../monitors/spec.ts";
+import type { Origin, Started } from "../monitors/supervisor.ts";
+import type { Shell } from "../process/invocation.ts";
+import { Lock } from "../registry/lock.ts";
+import { projectPath } from "../system/paths.ts";
+import type { Engine } from "./engine.ts";
+
+/** Each try waits a tenth of a second or so. Past them the holder is stuck, and a twin is the lesser harm. */
+const LOCK_TRIES = 40;
+
+/** Starts a monitor for the session that the engine belongs to or, if it is kept, for no one. */
+export async function startMonitor(
+  engine: Engine,
+  request: MonitorRequest,
+  spareShell: Shell,
+  signal: AbortSignal,
+): Promise<Started> {
+  const { home } = engine.leases;
+  if (!home && !request.keep) throw new Error("With no Pi open, only a kept monitor can be started. Add --keep.");
+  const origin = { owner: home, cwd: home?.listing.cwd ?? engine.boot.project, shell: home?.shell ?? spareShell };
+  const vouch = (): void => {
+    signal.throwIfAborted();
+    if (home?.leaving) throw new Error("The session is closing, so nothing was started.");
+  };
+  const started = request.keep
+    ? await startKept(engine, request, origin, vouch)
+    : await engine.monitors.start(request, origin, vouch);
+  if (!signal.aborted || started.wasRunning) return started;
+  const monitor = engine.monitor(started.monitor.id);
+  await engine.monitors.stop(monitor, "agent");
+  return { monitor: monitor.view() };
+}
+
+/** The project's engines take turns here, so that two Pi processes which start the same server get one. */
+async function startKept(engine: Engine, request: MonitorRequest, origin: Origin, vouch: () => void): Promise<Started> {
+  const spec = engine.monitors.check(request, origin.cwd);
+  engine.keeper.prepare();
+  let lock: Lock | undefined;
+  for (let tries = 0; !lock && tries < LOCK_TRIES; tries++) {
+    lock = await Lock.acquire(projectPath(engine.boot.project, "starting"), engine.parts.presence);
+  }
+  try {
+    const twin = await engine.keeper.findTwin(spec);
+    if (twin) return { monitor: twin, wasRunning: true };
+    const started = await engine.monitors.start(request, origin, vouch);
+    engine.leases.placeKept();
+    engine.save();
+    return started;
+  } finally {
+    lock?.release();
+  }
+}

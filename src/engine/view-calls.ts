@@ -1,0 +1,46 @@
+import { once } from "node:events";
+import { LISTED_LINE_LENGTH, LISTED_LINES } from "../agent/monitor-list.ts";
+import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
+import type { Monitor } from "../monitors/monitor.ts";
+import { searchLog } from "../output/search.ts";
+import type { Local, ViewCalls } from "../protocol/calls.ts";
+import { cut } from "../text/text.ts";
+import type { Caller } from "./caller.ts";
+import type { Engine } from "./engine.ts";
+import type { Viewers } from "./viewers.ts";
+
+export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Local<ViewCalls> {
+  /** Only its owner's reading uses up a monitor's news. */
+  function readable(monitor: Monitor): Readable {
+    const isOwner = caller.lease !== undefined && monitor.owner === caller.lease;
+    return {
+      view: () => monitor.view(),
+      tail: (count, maxBytes) => monitor.tail(count, maxBytes),
+      onMove: (listener) => monitor.onMove(listener),
+      markRead: isOwner ? (isKnown) => monitor.markRead(isKnown) : undefined,
+    };
+  }
+
+  return {
+    snapshot: (holder) => engine.snapshot(holder),
+    watch: (holder) => viewers.watch(caller, holder),
+    listMonitors: () =>
+      engine.monitors.listed.map((monitor) => ({
+        view: monitor.view(),
+        lastLines: monitor.lastLines(LISTED_LINES).map((line) => cut(line, LISTED_LINE_LENGTH)),
+      })),
+    readOutput: (id, request, ticket) =>
+      caller.cancellable(ticket, (signal) =>
+        monitorOutput(readable(engine.monitor(id)), request, engine.clock, signal),
+      ),
+    awaitMonitor: (id, beyond = Number.POSITIVE_INFINITY) =>
+      caller.cancellable(undefined, async (signal) => {
+        const monitor = engine.monitor(id);
+        while (monitor.isRunning && monitor.log.view().end <= beyond) await once(monitor, "moved", { signal });
+        return monitor.view();
+      }),
+    searchLog: (id, search, ticket) =>
+      caller.cancellable(ticket, (signal) => searchLog(engine.monitor(id).log.view(), search, signal)),
+    showMonitor: (id) => engine.monitors.show(caller, id),
+  };
+}

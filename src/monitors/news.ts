@@ -1,0 +1,81 @@
+// What a monitor has to tell, as data.
+import type { Ending, MonitorView, Outcome } from "../state/views.ts";
+import { Excerpt, type SavedExcerpt } from "../wakes/excerpt.ts";
+import type { MonitorSpec } from "./spec.ts";
+
+export type MonitorNews = MonitorWake | MonitorNote;
+
+interface About {
+  monitor: MonitorView;
+  spec: MonitorSpec;
+  lastLines(count: number): string[];
+}
+
+export interface MonitorWake extends About {
+  kind: "monitor-wake";
+  batch: Batch;
+}
+
+export interface MonitorNote extends About {
+  kind: "monitor-note";
+  remarks: Remark[];
+  /** The lines that came while no session was woken by them. */
+  backlog: Excerpt;
+}
+
+/** Something about a monitor's state that is worth a wake. */
+export type Notice =
+  { kind: "silent" | "stderr-only" | "signals-expired" } | { kind: "pattern-failed"; reason: string };
+
+/** Something that has happened to a monitor behind the agent's back, and is worth a note. */
+export type Remark =
+  "started" | "restarted" | "restarted-by-script" | "kept" | "no-longer-kept" | "adopted" | "taken-along" | "ended";
+
+export interface SavedBatch extends Pick<Batch, "signal" | "notices" | "ending"> {
+  lines: SavedExcerpt;
+}
+
+/** All that one wake would tell of a monitor. */
+export class Batch {
+  lines = new Excerpt();
+  signal: Outcome | undefined;
+  notices: Notice[] = [];
+  ending: Ending | undefined;
+
+  static restore({ lines, signal, notices, ending }: SavedBatch): Batch {
+    return Object.assign(new Batch(), { lines: Excerpt.restore(lines), signal, notices, ending });
+  }
+
+  get isEmpty(): boolean {
+    return this.lines.lineCount === 0 && this.notices.length === 0 && !this.signal && !this.ending;
+  }
+
+  absorb(later: Batch): void {
+    this.lines.absorb(later.lines);
+    this.signal = later.signal ?? this.signal;
+    this.notices.push(...later.notices);
+    this.ending = later.ending ?? this.ending;
+  }
+
+  save(): SavedBatch {
+    return { lines: this.lines.save(), signal: this.signal, notices: this.notices, ending: this.ending };
+  }
+}
+
+/** It was cut short by something that says nothing about its work, so its `onDone` does not apply. */
+export function isCalledOff(ending: Ending): boolean {
+  return ending.status === "stopped" && ending.by !== "timeout" && ending.by !== "expiry";
+}
+
+/** The prompts that go with these kinds of news. */
+export function promptsFor(
+  spec: MonitorSpec,
+  { lines, signal, ending }: Omit<Batch, "isEmpty" | "absorb" | "save">,
+): string[] {
+  const prompts = [
+    lines.lineCount > 0 && spec.prompt,
+    signal && spec.onSignal,
+    ending && !isCalledOff(ending) && spec.onDone,
+  ];
+  return prompts.flatMap((prompt) => prompt || []);
+}

@@ -1,0 +1,14 @@
+import type { Shell } from "../process/invocation.ts";
+import type { InboxFor } from "../wakes/inbox.ts";
+import type { MonitorNews } from "./news.ts";
+
+/** The open session that a monitor wakes. */
+export interface Owner {
+  /** Tells it from another Pi that has the same session open. */
+  readonly holder: string;
+  readonly sessionId: string;
+  readonly inbox: InboxFor<MonitorNews>;
+  readonly shell: Shell | undefined;
+  /** Tells the session's loops and other extensions of one of our events. */
+  publish(event: string, payload: Record<string, unknown>): void;
+}

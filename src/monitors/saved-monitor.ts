@@ -1,0 +1,32 @@
+// A monitor as the journal and the kept file hold it. A change here is a change of both formats.
+import type { MonitorView } from "../state/views.ts";
+import type { SavedExcerpt } from "../wakes/excerpt.ts";
+import type { Remark, SavedBatch } from "./news.ts";
+import type { MonitorSpec } from "./spec.ts";
+
+export interface SavedMonitor {
+  view: MonitorView;
+  spec: MonitorSpec;
+  outbox: SavedOutbox;
+  /** The session that started it, or took it along. */
+  startedIn?: string;
+  /** Since when no Pi has had it. */
+  unattendedSince?: number;
+  isDismissed?: boolean;
+}
+
+export interface SavedOutbox {
+  drafted: SavedBatch;
+  fresh: SavedBatch;
+  /** The one session that its end may wake. */
+  endIsFor?: string;
+  note?: { id: string; remarks: Remark[] };
+  backlog: SavedExcerpt;
+  isSelfMade: boolean;
+}
+
+/** Whether a finished monitor still has a wake for this session, or a note for any. */
+export function hasNewsFor({ outbox }: SavedMonitor, sessionId: string): boolean {
+  const hasEnding = (outbox.fresh.ending ?? outbox.drafted.ending) !== undefined;
+  return outbox.note !== undefined || (hasEnding && outbox.endIsFor === sessionId);
+}

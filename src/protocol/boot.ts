@@ -1,0 +1,15 @@
+import { join } from "node:path";
+
+/** The first line on a new engine's standard input. The engine stays at least until that input ends. */
+export interface Boot {
+  /** Its private folder. If an engine has been there before, it takes up that one's journal. */
+  folder: string;
+  project: string;
+  maxLogBytes: number;
+  /** It shares no ids with the project, and can keep nothing. */
+  isSolitary?: boolean;
+}
+
+export function engineSocket(folder: string): string {
+  return join(folder, "engine");
+}

@@ -1,0 +1,106 @@
+// All that passes between an engine and its clients. A call that takes a `ticket` can be ended early by `cancel`, or by
+// closing the connection.
+import type { ListedMonitor } from "../agent/monitor-list.ts";
+import type { OutputRequest } from "../agent/monitor-output.ts";
+import type { LoopRequest } from "../loops/request.ts";
+import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts";
+import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
+import type { Started } from "../monitors/supervisor.ts";
+import type { LogSearch } from "../output/search.ts";
+import type { Shell } from "../process/invocation.ts";
+import type { LoopView, MonitorView, Progress, Snapshot } from "../state/views.ts";
+import type { RunOutcome } from "../wakes/holds.ts";
+import type { Occasion } from "../wakes/inbox.ts";
+import type { Digest } from "../wakes/source.ts";
+import type { Farewell, LeaseRequest, LeaseStatus, Leaving } from "./lease.ts";
+
+/** Goes up with any change in this folder that an older engine or client would misread. */
+export const PROTOCOL = 2;
+
+interface HandshakeCalls {
+  /** Its answer never changes its shape. `hasSession`: the Pi that the engine belongs to is connected. */
+  hello(): { protocol: number; hasSession: boolean };
+  cancel(ticket: number): void;
+}
+
+/** One engine's part of a snapshot: all its monitors, and the loops and wakes of the session that asks. */
+export type EngineSnapshot = Omit<Snapshot, "session" | "takenAt"> & { enginePid?: number };
+
+export interface ViewCalls {
+  snapshot(holder?: string): EngineSnapshot;
+  /** The same for a screen: with CPU and memory, and with long texts cut. One `changed` message will follow. */
+  watch(holder?: string): EngineSnapshot;
+  listMonitors(): ListedMonitor[];
+  readOutput(id: string, request: OutputRequest, ticket?: number): string;
+  /** Resolves at the monitor's end or, with `beyond`, also once its log is longer than that. */
+  awaitMonitor(id: string, beyond?: number): MonitorView;
+  searchLog(id: string, search: LogSearch, ticket?: number): number[];
+  /** Keeps a monitor's log where it is, for as long as this client shows it. */
+  showMonitor(id?: string): void;
+}
+
+interface MonitorChange extends Progress {
+  keep?: boolean;
+}
+
+/** A client that holds a lease acts for its agent, and any other for the user. */
+export interface ControlCalls {
+  /** Refuses what the real call would, and changes nothing. Returns the folder that the command would run in. */
+  checkMonitor(request: MonitorRequest): string;
+  /** `spareShell` serves where no session gives one. */
+  startMonitor(request: MonitorRequest, spareShell: Shell, ticket?: number): Started;
+  /** Returns nothing to an agent whose monitor has been forgotten. */
+  stopMonitor(id: string): MonitorView | undefined;
+  restartMonitor(id: string, spareShell: Shell, by?: Outsider): void;
+  dismissMonitor(id: string): void;
+  updateMonitor(id: string, change: MonitorChange): { before: MonitorView; after: MonitorView };
+  typeInto(id: string, text: string, end: boolean): void;
+
+  checkLoop(request: LoopRequest): void;
+  createLoop(request: LoopRequest): CreatedLoop;
+  updateLoop(id: string, update: LoopUpdate): LoopView;
+  manageLoop(id: string, action: LoopAction, by: "agent" | "user"): LoopView;
+  /** Returns how many loops it fired. */
+  emit(event: string, payload: string, toolCallId?: string): number;
+}
+
+/** For the client that holds a lease, which lasts until it leaves or its connection closes. */
+export interface ConsumeCalls {
+  /** Moves a lease that the same Pi holds on another connection to this one. */
+  lease(request: LeaseRequest): void;
+  /** Resolves once the monitors that end with the session are gone. */
+  leave(how: Leaving): Farewell;
+  setShell(shell: Shell): void;
+  take(occasion: Occasion): Digest | undefined;
+  confirm(digestId: string, withdrawn?: string[]): void;
+  release(digestId: string, failed: boolean): void;
+  withhold(digestId: string, reason: string): void;
+  confirmNotes(ids: string[]): void;
+  /** Another engine's wake has been recorded. */
+  enterWakeRun(): void;
+  runEnded(outcome: RunOutcome, tokens: number): void;
+  userSpoke(): void;
+  mute(muted: boolean): void;
+}
+
+export type EngineCalls = HandshakeCalls & ViewCalls & ControlCalls & ConsumeCalls;
+
+/** What the engine says unasked. */
+export interface EngineMessages {
+  changed(): void;
+  status(status: LeaseStatus): void;
+  event(name: string, payload: object): void;
+  warning(message: string): void;
+}
+
+export type Remote<Calls> = {
+  [Name in keyof Calls]: Calls[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Result>
+    : never;
+};
+
+export type Local<Calls> = {
+  [Name in keyof Calls]: Calls[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Result | Promise<Result>
+    : never;
+};

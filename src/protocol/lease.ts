@@ -1,0 +1,58 @@
+import type { Shell } from "../process/invocation.ts";
+import type { Listing } from "../registry/listings.ts";
+import type { Hold, OpenMonitor } from "../state/views.ts";
+import type { Occasion } from "../wakes/inbox.ts";
+import type { Note } from "../wakes/notes.ts";
+import type { Digest, Fire, RunRules } from "../wakes/source.ts";
+
+export interface LastIds {
+  monitor: number;
+  loop: number;
+}
+
+/** What a session says of itself when it takes a lease. */
+export interface LeaseRequest {
+  listing: Listing;
+  shell: Shell;
+  /** Shows whether a wake was recorded, should Pi die before it can say so. */
+  sessionFile?: string;
+  /** Absent for a session whose loops are not saved. */
+  loopsPath?: string;
+  /** The highest ids that the conversation has seen. */
+  lastIds: LastIds;
+  /** Those in the last loop wakes that the session has recorded. */
+  lastFires: Fire[];
+  run: "none" | "user" | "wake";
+  /** What the engine before this one had open for it. */
+  expected: OpenMonitor[];
+}
+
+/** The little that a session needs to know, sent whenever it changes. */
+export interface LeaseStatus {
+  due: Record<Occasion, boolean>;
+  hold?: Hold["cause"];
+  /** Present while a wake that met a provider error is owed its reminder. */
+  reminder?: RunRules;
+  /** The id of a digest that has been taken, and of whose fate the engine has not heard. */
+  inFlight?: string;
+  /** Present once a source of that digest has been stopped. */
+  revision?: Digest;
+  notes: Note[];
+  pendingWakes: number;
+  activeLoops: number;
+  /** The events that loops wait for. */
+  events: string[];
+  open: OpenMonitor[];
+  /** It owns a kept monitor, be it running or not. */
+  hasKept: boolean;
+  lastIds: LastIds;
+}
+
+/** With `switch` and `take-along`, the same Pi is about to lease for its next session. */
+export type Leaving = "quit" | "switch" | "take-along";
+
+/** The running monitors that ended with a session, and those that run on. */
+export interface Farewell {
+  stopped: OpenMonitor[];
+  kept: OpenMonitor[];
+}

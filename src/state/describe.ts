@@ -1,0 +1,107 @@
+// The state in words, the same for the model, the command line and the dashboard.
+import { oneLine } from "../text/text.ts";
+import { roughDuration } from "../time/duration.ts";
+import type { Ending, Exit, Hold, LogView, LoopView, MonitorView, Outcome, Progress, Stopper } from "./views.ts";
+
+const STOPPERS: Record<Stopper, string> = {
+  agent: "by the agent",
+  user: "by the user",
+  "other-session": "by another session",
+  timeout: "by its timeout for silence",
+  expiry: "as its onSignal expired",
+  unattended: "after seven days with no Pi",
+  crash: "as its engine was killed or the machine restarted",
+};
+
+export function monitorLabel({ id, name }: { id: string; name: string }): string {
+  return `Monitor #${id} (${name})`;
+}
+
+/** `running for 3m`, `error, exit code 2, after 14s`. */
+export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | "startedAt">, now: number): string {
+  if (phase.status !== "running") return `${describeEnding(phase)}, after ${roughDuration(phase.endedAt - startedAt)}`;
+  if (phase.step === "backoff") return `running: it crashed, and restarts in ${countdown(phase.restartAt, now)}`;
+  return phase.step === "stopping" ? "running: being stopped" : `running for ${roughDuration(now - startedAt)}`;
+}
+
+export function describeEnding(ending: Ending): string {
+  const { neededSigkill, survivors } = ending.exit;
+  const isStopped = ending.status === "stopped";
+  const words = isStopped ? `stopped ${STOPPERS[ending.by]}` : `${ending.status}, ${describeExit(ending.exit)}`;
+  if (survivors) return `${words} (${plural(survivors, "process")} could not be ended, even with SIGKILL)`;
+  if (!neededSigkill) return words;
+  return `${words} (SIGKILL was needed${isStopped ? "" : " for what it left running"})`;
+}
+
+export function describeExit({ code, signal, failure }: Exit): string {
+  return failure === undefined ? (signal ? `signal ${signal}` : `exit code ${code}`) : oneLine(failure);
+}
+
+export function describeProgress({ current, total, message }: Progress): string {
+  const count = total === undefined ? current : `${current ?? 0}/${total}`;
+  return [count, message && oneLine(message)].filter((part) => part !== undefined && part !== "").join(" ");
+}
+
+export function describeOutcome({ status, message }: Outcome): string {
+  return message ? `${status}: ${oneLine(message, 1000)}` : status;
+}
+
+/** What a log is missing. */
+export function logCaveats({ start, error }: LogView): string[] {
+  const dropped = start > 0 ? [`The log cap dropped the oldest ${describeBytes(start)}`] : [];
+  return error ? [...dropped, oneLine(error)] : dropped;
+}
+
+export function describeLog(log: LogView): string {
+  return [`Log: ${log.path}`, ...logCaveats(log).map((caveat) => `${caveat}.`)].join("\n");
+}
+
+/** `every 5 minutes, next in 3m, fired 2 of 10`. */
+export function describeLoop(loop: LoopView, now: number): string {
+  const facts = [
+    loop.status === "paused" ? `paused${loop.pauseReason ? ` (${oneLine(loop.pauseReason)})` : ""}` : "active",
+    loop.schedule,
+    loop.isDue && "its wake is pending",
+    loop.nextFireAt !== undefined && `next in ${countdown(loop.nextFireAt, now)} (${describeTime(loop.nextFireAt)})`,
+    `fired ${loop.fireCount}${loop.maxFires === undefined ? "" : ` of ${loop.maxFires}`}`,
+    loop.readOnly && "read-only",
+    loop.check !== undefined && `check: ${oneLine(loop.check, 100)}`,
+    loop.expiresAt !== undefined && `expires in ${countdown(loop.expiresAt, now)}`,
+  ];
+  return facts.filter(Boolean).join("; ");
+}
+
+/** One line for each monitor and each loop. */
+export function describeAll(state: { monitors: MonitorView[]; loops: LoopView[] }, now: number): string[] {
+  return [
+    ...state.monitors.map((monitor) => `${monitorLabel(monitor)}: ${describePhase(monitor, now)}`),
+    ...state.loops.map((loop) => `Loop #${loop.id} (${loop.name}): ${describeLoop(loop, now)}`),
+  ];
+}
+
+export function describeHold(hold: Hold, now: number): string {
+  if (hold.cause === "muted") return "muted until /monitors unmute";
+  const wait = countdown(hold.until, now);
+  if (hold.cause === "provider") return `the model's provider failed; next try in ${wait}`;
+  return `a run was aborted; held until your next prompt, /monitors unmute, or ${wait}`;
+}
+
+export function countdown(until: number, now: number): string {
+  return roughDuration(Math.ceil((until - now) / 1000) * 1000);
+}
+
+/** Local time: `Sat Jan 02 2027 15:30:00`. */
+export function describeTime(at: number): string {
+  const date = new Date(at);
+  return `${date.toDateString()} ${date.toTimeString().slice(0, 8)}`;
+}
+
+export function describeBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
+  const value = bytes / 1000 ** power;
+  return `${value.toFixed(power > 0 && value < 100 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+}

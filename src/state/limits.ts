@@ -1,0 +1,37 @@
+import { quote } from "../system/errors.ts";
+import { DAY } from "../time/duration.ts";
+
+export const MAX_RUNNING_MONITORS = 100;
+export const MAX_LOOPS = 200;
+export const MAX_TEXT_BYTES = 64 * 1024;
+
+/** How long a recurring loop or an `onSignal` subscription lasts. */
+export const LIFETIME_MS = 7 * DAY;
+
+/** How long a kept monitor runs with no Pi, and how long it stays readable once it has finished. */
+export const KEPT_MS = 7 * DAY;
+
+/** Refuses the first of these named values that is too long. */
+export function checkSizes(values: object): void {
+  for (const [name, value] of Object.entries(values)) {
+    const bytes = typeof value === "string" ? Buffer.byteLength(value) : 0;
+    if (bytes > MAX_TEXT_BYTES) {
+      throw new Error(
+        `${name} is ${bytes} bytes long, and the limit is 64 KB (${MAX_TEXT_BYTES} bytes). Put the text in a file, and name the file.`,
+      );
+    }
+  }
+}
+
+/** `1`, `"1"` and `"#1"` are the same id. */
+export function parseId(kind: "monitor" | "loop", value: string): string {
+  const digits = /^#?\s*(\d{1,15})$/.exec(String(value).trim())?.[1];
+  if (digits === undefined) throw new Error(`${quote(value)} is not a ${kind} id. Give its number, such as "1".`);
+  return String(Number(digits));
+}
+
+/** Names the ids that there are, for a refusal. */
+export function knownIds(kind: "monitor" | "loop", ids: string[]): string {
+  if (ids.length === 0) return `There are no ${kind}s.`;
+  return `The ${kind}s are ${ids.length > 12 ? "…, " : ""}#${ids.slice(-12).join(", #")}.`;
+}

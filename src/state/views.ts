@@ -1,0 +1,153 @@
+// What clients see. Times are epoch milliseconds, and only a `name` is cleaned: whoever shows the rest cleans it.
+
+export interface Snapshot {
+  takenAt: number;
+  /** With no Pi open, a project's kept monitors are shown without a session's id. */
+  session: { id?: string; cwd: string; enginePid?: number };
+  monitors: MonitorView[];
+  loops: LoopView[];
+  wakes: WakesView;
+  /** Why loops are not being saved, or cannot be used here. */
+  loopsProblem?: string;
+}
+
+export interface MonitorView {
+  id: string;
+  /** Its description or else its command, cleaned onto one line. */
+  name: string;
+  kind: "command" | "watcher" | "herdr";
+  command: string;
+  cwd: string;
+  terminal: boolean;
+  /** It outlives its Pi. */
+  keep: boolean;
+  /** The open session that it wakes. `holder` tells two Pi processes with one session apart. */
+  owner?: { holder: string; sessionId: string };
+  /** What will wake the agent, in words. */
+  wakesOn: string[];
+  phase: Phase;
+  startedAt: number;
+  lastOutputAt?: number;
+  restarts: number;
+  progress?: Progress;
+  outcome?: Outcome;
+  log: LogView;
+  /** Bytes of output in each of the last seconds, oldest first. */
+  activity: number[];
+  usage?: Usage;
+  cost: Cost;
+}
+
+export type Phase =
+  | { status: "running"; step: "live"; pid?: number }
+  | { status: "running"; step: "stopping"; by: Stopper; pid?: number }
+  | { status: "running"; step: "backoff"; restartAt: number }
+  | Ending;
+
+export type Ending =
+  | { status: "completed" | "error" | "down"; endedAt: number; exit: Exit; mayHaveLackedInput?: boolean }
+  | { status: "stopped"; endedAt: number; exit: Exit; by: Stopper };
+
+export type Stopper = "agent" | "user" | "other-session" | "timeout" | "expiry" | "unattended" | "crash";
+
+export interface Exit {
+  code?: number;
+  signal?: string;
+  /** Why it ended, where no process can tell: it never started, or its pane closed. */
+  failure?: string;
+  /** How many background processes it left, which were then stopped. */
+  leftovers?: number;
+  /** Whether any of its processes outlasted SIGTERM. */
+  neededSigkill?: boolean;
+  /** How many of its processes outlasted even SIGKILL. */
+  survivors?: number;
+}
+
+export interface Progress {
+  current?: number;
+  total?: number;
+  message?: string;
+}
+
+export interface Outcome {
+  status: string;
+  message?: string;
+}
+
+export interface LogView {
+  path: string;
+  /** The offset of the file's first byte, which is also how much old output the cap has dropped. */
+  start: number;
+  end: number;
+  inode: number;
+  error?: string;
+}
+
+export interface Usage {
+  cpuPercent?: number;
+  memoryBytes: number;
+}
+
+export interface Cost {
+  wakes: number;
+  tokens: number;
+}
+
+/** A monitor whose end the agent has not heard of. */
+export interface OpenMonitor {
+  id: string;
+  name: string;
+  command?: string;
+  cwd?: string;
+  keep?: boolean;
+  /** It keeps a print run alive. */
+  awaited?: boolean;
+  /** How it ended, in words, if it has. */
+  ending?: string;
+}
+
+export interface LoopView {
+  id: string;
+  name: string;
+  prompt: string;
+  status: "active" | "paused";
+  pauseReason?: string;
+  /** As it could be typed, and in words. */
+  trigger: string;
+  schedule: string;
+  isGoal: boolean;
+  readOnly: boolean;
+  check?: string;
+  state?: string;
+  fireCount: number;
+  maxFires?: number;
+  createdAt: number;
+  nextFireAt?: number;
+  expiresAt?: number;
+  isDue: boolean;
+  cost: Cost;
+}
+
+export interface WakesView {
+  hold?: Hold;
+  pending: PendingWake[];
+  /** Newest first. */
+  delivered: DeliveredWake[];
+}
+
+export type Hold = { cause: "muted" } | { cause: "aborted" | "provider"; until: number };
+
+export interface PendingWake {
+  source: string;
+  since: number;
+  waitsFor: "hold" | "agent" | "pacing" | "reserve" | "receipt";
+  until?: number;
+}
+
+export interface DeliveredWake {
+  id: string;
+  at: number;
+  titles: string[];
+  bytes: number;
+  tokens: number;
+}

@@ -1,0 +1,113 @@
+import type { Cost } from "../state/views.ts";
+import { isFreer, type Pace, Pacer } from "./pacer.ts";
+import { Reserve } from "./reserve.ts";
+import type { WakeSource } from "./source.ts";
+
+export interface Waiting<News> {
+  source: WakeSource<News>;
+  pace: Pace;
+  since: number;
+}
+
+export interface Queued<News> extends Waiting<News> {
+  /** When it may go, and what it waits for until then. */
+  at: number;
+  waitsFor: "pacing" | "reserve";
+}
+
+/** The sources that have something to tell, when each may, and what each has cost. Times are awake time. */
+export class Queue<News> {
+  readonly sessionReserve = new Reserve();
+  private readonly waiting = new Map<WakeSource<News>, Waiting<News>>();
+  private readonly accounts = new Map<WakeSource<News>, Cost & { pacer: Pacer }>();
+
+  get size(): number {
+    return this.waiting.size;
+  }
+
+  /** The longest waiting first, so that none starves. */
+  get inOrder(): Queued<News>[] {
+    return [...this.waiting.values()].map((waiting) => this.queued(waiting)).sort((a, b) => a.since - b.since);
+  }
+
+  has(source: WakeSource<News>): boolean {
+    return this.waiting.has(source);
+  }
+
+  /** Of several paces, the freest counts. Returns whether the source may now be due earlier than before. */
+  add({ source, pace, since }: Waiting<News>): boolean {
+    const before = this.waiting.get(source);
+    if (!before) {
+      this.waiting.set(source, { source, pace, since });
+      return true;
+    }
+    const isSooner = isFreer(pace, before.pace) || since < before.since;
+    if (isFreer(pace, before.pace)) before.pace = pace;
+    before.since = Math.min(since, before.since);
+    return isSooner;
+  }
+
+  remove(source: WakeSource<News>): void {
+    this.waiting.delete(source);
+  }
+
+  forget(source: WakeSource<News>): void {
+    this.waiting.delete(source);
+    this.accounts.delete(source);
+  }
+
+  produced(source: WakeSource<News>, now: number): void {
+    this.accountOf(source).pacer.gap.produced(now);
+  }
+
+  resetPace(source: WakeSource<News>): void {
+    this.accounts.get(source)?.pacer.gap.reset();
+  }
+
+  /** Books one message. That is one turn, however many of its sources share a reserve. */
+  woke(parts: Waiting<News>[], now: number): void {
+    for (const reserve of new Set(parts.flatMap((part) => this.reservesOf(part)))) reserve.draw(now);
+    for (const { source, pace } of parts) {
+      const account = this.accounts.get(source);
+      if (!account) continue;
+      account.wakes++;
+      if (pace === "paced") account.pacer.gap.widen(now);
+    }
+  }
+
+  charge(source: WakeSource<News>, tokens: number): void {
+    const account = this.accounts.get(source);
+    if (account) account.tokens += tokens;
+  }
+
+  costOf(source: WakeSource<News>): Cost {
+    const { wakes = 0, tokens = 0 } = this.accounts.get(source) ?? {};
+    return { wakes, tokens: Math.round(tokens) };
+  }
+
+  refill(): void {
+    for (const { pacer } of this.accounts.values()) pacer.reserve.refill();
+    this.sessionReserve.refill();
+  }
+
+  private queued(waiting: Waiting<News>): Queued<News> {
+    const pacedAt = this.accountOf(waiting.source).pacer.dueAt(waiting.pace, waiting.since);
+    const regainedAt = Math.max(...this.reservesOf(waiting).map(({ availableAt }) => availableAt));
+    if (regainedAt > Math.max(pacedAt, waiting.since)) return { ...waiting, at: regainedAt, waitsFor: "reserve" };
+    return { ...waiting, at: pacedAt, waitsFor: "pacing" };
+  }
+
+  private reservesOf({ source, pace }: Waiting<News>): Reserve[] {
+    const reserves: Reserve[] = [];
+    const own = this.accounts.get(source)?.pacer.reserve;
+    if (own && isFreer("free", pace)) reserves.push(own);
+    if (source.isSelfMade && pace !== "earned") reserves.push(this.sessionReserve);
+    return reserves;
+  }
+
+  private accountOf(source: WakeSource<News>): Cost & { pacer: Pacer } {
+    const account = this.accounts.get(source) ?? { wakes: 0, tokens: 0, pacer: new Pacer() };
+    this.accounts.set(source, account);
+    return account;
+  }
+}
