@@ -3,6 +3,7 @@ import type { Component, TUI } from "@mariozechner/pi-tui";
 import { Follower } from "../src/client/follower.ts";
 import { messageOf } from "../src/system/errors.ts";
 import { embed } from "../ui/embedded.tsx";
+import { ACTIONS } from "../ui/model/actions.ts";
 import { Dashboard } from "../ui/model/dashboard.ts";
 import { type Key, keysOf } from "../ui/model/keys.ts";
 import { widthOf } from "../ui/text.ts";
@@ -67,7 +68,7 @@ function overlayComponent(
     Math.min(tui.terminal.rows, Math.max(Math.floor(tui.terminal.rows * HEIGHT_SHARE), FEWEST_ROWS));
   const dashboard = new Dashboard(
     follower,
-    { hugs: true, copy: kit.copyToClipboard, quit: done },
+    { hugs: true, copy: kit.copyToClipboard, quit: done, actions: ACTIONS },
     { columns: tui.terminal.columns, rows: rows() },
   );
   // A throw from a component would end Pi.

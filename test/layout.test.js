@@ -23,7 +23,9 @@ const ROWS = [
 /** Imports of types count too. */
 const imports = new Map(
   globSync("{extension,ui,src,loader}/**/*.{ts,tsx,js}", { cwd: ROOT }).map((file) => {
-    const paths = readFileSync(join(ROOT, file), "utf8").matchAll(/^[^*\n]*(?:from |import\()"(\.[^"]+\.(?:tsx?|js))"/gm);
+    const paths = readFileSync(join(ROOT, file), "utf8").matchAll(
+      /^[^*\n]*(?:from |import\()"(\.[^"]+\.(?:tsx?|js))"/gm,
+    );
     return [file, [...paths].map(([, path]) => join(dirname(file), path))];
   }),
 );
@@ -34,7 +36,9 @@ test("every folder imports only from those below it", () => {
   const pairs = [...imports].flatMap(([file, targets]) => targets.map((target) => [file, target]));
   expect(pairs.length).toBeGreaterThan(500);
   expect([...imports.keys()].filter((file) => rowOf(file) < 0)).toEqual([]);
-  expect(pairs.filter(([file, target]) => folderOf(file) !== folderOf(target) && rowOf(target) <= rowOf(file))).toEqual([]);
+  expect(pairs.filter(([file, target]) => folderOf(file) !== folderOf(target) && rowOf(target) <= rowOf(file))).toEqual(
+    [],
+  );
 });
 
 test("no files import each other in a circle", () => {

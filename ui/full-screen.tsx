@@ -3,6 +3,7 @@ import { type ReactElement, useEffect, useSyncExternalStore } from "react";
 import { Follower, type Locate } from "../src/client/follower.ts";
 import type { Install } from "../src/system/paths.ts";
 import { framesTo } from "./frames.ts";
+import { ACTIONS } from "./model/actions.ts";
 import { Dashboard } from "./model/dashboard.ts";
 import { type Key, keysOf } from "./model/keys.ts";
 import type { Size } from "./model/layout.ts";
@@ -37,7 +38,7 @@ export async function showFullScreen(locate: Locate, { bundle }: Install): Promi
   // Through the terminal, so that it reaches the user's own clipboard over SSH too.
   const copy = async (text: string): Promise<void> =>
     void stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
-  const dashboard = new Dashboard(new Follower(locate, bundle), { hugs: false, copy, quit }, size());
+  const dashboard = new Dashboard(new Follower(locate, bundle), { hugs: false, copy, quit, actions: ACTIONS }, size());
   const screen = new Screen(stdout);
   const resize = (): void => {
     screen.forget();

@@ -1,19 +1,6 @@
 import { defaultShell } from "../../src/process/default-shell.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
-import type { Dashboard, Screen } from "./dashboard.ts";
-
-export interface Action {
-  on: Screen[];
-  keys: string[];
-  /** What it does, for the help. */
-  does: string;
-  /** A word for the hints under the frame. Only the most useful actions have one. */
-  hint?: string | ((dashboard: Dashboard) => string);
-  applies?(dashboard: Dashboard): boolean;
-  /** Makes it a doubled key: says what the second press will do. */
-  confirm?(dashboard: Dashboard): string;
-  run(dashboard: Dashboard): unknown;
-}
+import type { Action, Dashboard, Screen } from "./dashboard.ts";
 
 const SCROLLING: Screen[] = ["overview", "pager", "wakes", "help", "sessions"];
 const WHEEL_ROWS = 3;
@@ -209,7 +196,3 @@ export const ACTIONS: Action[] = [
     run: (d) => d.quit(),
   },
 ];
-
-export function actionsFor(dashboard: Dashboard): Action[] {
-  return ACTIONS.filter(({ on, applies }) => on.includes(dashboard.screen) && (applies?.(dashboard) ?? true));
-}

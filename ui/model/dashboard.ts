@@ -8,7 +8,6 @@ import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
 import { Alarm } from "../../src/time/alarm.ts";
 import { type Clock, timerClock } from "../../src/time/clock.ts";
-import { ACTIONS, type Action, actionsFor } from "./actions.ts";
 import { isCharacter, type Key } from "./keys.ts";
 import { innerHeight, innerWidth, type Size } from "./layout.ts";
 import { Overview } from "./overview.ts";
@@ -18,12 +17,27 @@ const CONFIRM_MS = 4000;
 
 export type Screen = "overview" | "wakes" | "pager" | "help" | "sessions" | "status";
 
+export interface Action {
+  on: Screen[];
+  keys: string[];
+  /** What it does, for the help. */
+  does: string;
+  /** A word for the hints under the frame. Only the most useful actions have one. */
+  hint?: string | ((dashboard: Dashboard) => string);
+  applies?(dashboard: Dashboard): boolean;
+  /** Makes it a doubled key: says what the second press will do. */
+  confirm?(dashboard: Dashboard): string;
+  run(dashboard: Dashboard): unknown;
+}
+
 /** Where the dashboard is shown. */
 export interface Place {
   /** An overlay takes only the rows that it needs. */
   hugs: boolean;
   copy(text: string): Promise<void>;
   quit(): void;
+  /** The keys that work there. */
+  actions: Action[];
 }
 
 export interface Prompt {
@@ -99,6 +113,11 @@ export class Dashboard {
         : []
       : [snapshot?.loopsProblem].flatMap((each) => each ?? []);
     return alerts.slice(0, Math.max(innerHeight(this.size) - 3, 0));
+  }
+
+  /** Those that apply at this moment. */
+  get actions(): Action[] {
+    return this.place.actions.filter(({ on, applies }) => on.includes(this.screen) && (applies?.(this) ?? true));
   }
 
   get pageRows(): number {
@@ -214,7 +233,7 @@ export class Dashboard {
   }
 
   private act({ name, isRepeat }: Key): void {
-    const action = actionsFor(this).find(({ keys }) => keys.includes(name));
+    const action = this.actions.find(({ keys }) => keys.includes(name));
     if (action?.confirm && isRepeat) return;
     const target = this.pager?.monitorId ?? this.overview.selected?.key;
     const isConfirmed = this.armed?.action === action && this.armed?.target === target;
@@ -225,7 +244,7 @@ export class Dashboard {
       this.armed = { action, target };
     } else if (action) this.attempt(() => action.run(this));
     else {
-      const others = ACTIONS.filter(({ on, keys }) => on.includes(this.screen) && keys.includes(name));
+      const others = this.place.actions.filter(({ on, keys }) => on.includes(this.screen) && keys.includes(name));
       if (others.length > 0)
         this.say(`Not for this one. The key is to ${others.map(({ does }) => does).join(", or ")}.`, "muted");
     }

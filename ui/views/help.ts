@@ -1,6 +1,6 @@
 // The hints and the help, both read from the table of actions.
-import { ACTIONS, type Action, actionsFor } from "../model/actions.ts";
-import type { Dashboard } from "../model/dashboard.ts";
+import { ACTIONS } from "../model/actions.ts";
+import type { Action, Dashboard } from "../model/dashboard.ts";
 import { fit, widthOf, wrapWords } from "../text.ts";
 import type { Theme } from "../theme.ts";
 
@@ -27,7 +27,7 @@ const ELSEWHERE =
   "The same dashboard runs in any terminal as pi-monitors. In Pi, /monitors link puts that command into ~/.local/bin.";
 
 export function hintsFor(dashboard: Dashboard, width: number, theme: Theme): string {
-  const hints = actionsFor(dashboard).flatMap((action) => {
+  const hints = dashboard.actions.flatMap((action) => {
     const word = typeof action.hint === "function" ? action.hint(dashboard) : action.hint;
     return word ? [`${theme.accent(keyNames(action)[0] ?? "")} ${theme.muted(word)}`] : [];
   });
