@@ -1,10 +1,17 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
-import { readOutput } from "../../src/agent/monitor-output.ts";
+import { onTestFinished, vi } from "vitest";
+import { connect } from "../../src/engine/connection.ts";
 import { Engine } from "../../src/engine/engine.ts";
+import { LeaseFeeds } from "../../src/engine/lease-feeds.ts";
+import { Viewers } from "../../src/engine/viewers.ts";
 import { LogFile } from "../../src/output/log-file.ts";
+import { Launcher } from "../../src/process/command.ts";
+import { PROTOCOL } from "../../src/protocol/calls.ts";
+import { doorbellIn } from "../../src/registry/listings.ts";
+import { openDoor } from "../../src/registry/door.ts";
+import { ownPresence } from "../../src/registry/presence.ts";
 import { FakeClock } from "./fake-clock.js";
 import { Watched } from "./signals.js";
 import { World } from "./world.js";
@@ -30,33 +37,153 @@ export async function newWorld() {
   return world;
 }
 
-/** An engine in this process, with real commands and a clock that the test moves. The test plays Pi. */
-export class Rig extends Watched {
+let testHome;
+
+/** Gives this process a home folder of the test's own. Asked again in the same test, it gives the same one. */
+export function scratchHome() {
+  if (testHome) return testHome;
+  testHome = scratchFolder();
+  vi.stubEnv("HOME", testHome);
+  onTestFinished(() => {
+    testHome = undefined;
+    vi.unstubAllEnvs();
+  });
+  return testHome;
+}
+
+/** This process, as those see it who try its door. */
+export async function livePresence(path = join(scratchFolder(), "door")) {
+  const door = await openDoor(path, async () => {});
+  onTestFinished(() => void door.close());
+  return ownPresence(path);
+}
+
+/** A client of an engine in this process. Once it has a lease it is a session, and the test plays its Pi. */
+class Guest extends Watched {
   warnings = [];
   events = [];
 
-  static async start({ clock = new FakeClock(), cwd = scratchFolder(), maxLogBytes = 1e9, env, ...boot } = {}) {
-    const record = { id: `test-${Math.random()}`, cwd, folder: scratchFolder(), pid: process.pid, openedAt: 0 };
-    const shell = { path: "/bin/bash", args: ["-c"], env: { PATH: process.env.PATH, ...env } };
-    const engine = new Engine({ record, shell, maxLogBytes, lastIds: { monitor: 0, loop: 0 }, ...boot }, clock);
-    const rig = Object.assign(new Rig(), {
-      engine,
-      clock,
-      cwd,
-      folder: record.folder,
-      inbox: engine.inbox,
-      monitors: engine.monitors,
+  constructor(server) {
+    super();
+    this.server = server;
+    this.engine = server.engine;
+    this.clock = server.engine.clock;
+    const messages = {
+      changed() {},
+      status() {},
+      warning: (message) => this.warnings.push(message),
+      event: (name, payload) => this.events.push({ name, payload }),
+    };
+    const connection = connect(
+      server,
+      () => messages,
+      () => false,
+    );
+    this.call = connection.calls;
+    this.disconnect = connection.close;
+    for (const event of ["changed", "moved"]) this.engine.on(event, () => queueMicrotask(() => this.emit("change")));
+  }
+
+  async takeLease({ id = crypto.randomUUID(), folder = scratchFolder(), isAttended = true, env, ...request } = {}) {
+    const { project } = this.engine.boot;
+    const presence = await livePresence(doorbellIn(folder));
+    const about = { id, cwd: project, project, openedAt: 0, isAttended, isThrowaway: false, folder };
+    this.listing = { ...presence, ...about, protocol: PROTOCOL };
+    this.shell = { path: "/bin/bash", args: ["-c"], env: { PATH: process.env.PATH, ...env } };
+    await this.call.lease({
+      listing: this.listing,
+      shell: this.shell,
+      lastIds: { monitor: 0, loop: 0 },
+      lastFires: [],
+      run: "none",
+      expected: [],
+      ...request,
     });
-    engine.bus.on("warning", (message) => rig.warnings.push(message));
-    engine.bus.on("event", (name, payload) => rig.events.push({ name, payload }));
-    for (const event of ["changed", "moved"]) engine.bus.on(event, () => queueMicrotask(() => rig.emit("change")));
-    onTestFinished(() => engine.close());
-    await engine.start();
-    return rig;
+    this.lease = this.engine.leases.find(folder);
+    this.inbox = this.lease.inbox;
+    return this;
+  }
+
+  snapshot() {
+    return this.engine.snapshot(this.listing?.folder);
+  }
+
+  /** The texts of the notes that wait for this session. */
+  get notes() {
+    return this.inbox.notes.pending.map(({ text }) => text);
+  }
+
+  read(monitor, request = {}) {
+    return this.call.readOutput(monitor.id, request);
+  }
+
+  /** Lets `ms` pass, then takes and confirms what is due, and returns its text. With a null `outcome` the run stays open. */
+  wake(ms = 50, outcome = "completed") {
+    this.clock.advance(ms);
+    const digest = this.inbox.take("idle");
+    if (!digest) return undefined;
+    // With no socket between, the call has had its effect when it returns.
+    void this.call.confirm(digest.id);
+    if (outcome) this.inbox.runEnded(outcome, 100);
+    this.lastDigest = digest;
+    return digest.text;
+  }
+}
+
+/** An engine in this process, with real commands and a clock that the test moves, and the session that it belongs to. */
+export class Rig extends Guest {
+  /** With `hasSession: false` no Pi is open. In a `folder` that an engine has had, it takes up what that one left. */
+  static async start({
+    clock = new FakeClock(),
+    cwd = scratchFolder(),
+    folder = scratchFolder(),
+    maxLogBytes = 1e9,
+    hasSession = true,
+    ...session
+  } = {}) {
+    scratchHome();
+    const parts = { clock, presence: await livePresence(), launcher: new Launcher(folder) };
+    const engine = new Engine({ folder, project: cwd, maxLogBytes }, parts);
+    const feeds = new LeaseFeeds(engine, queueMicrotask);
+    const rig = new Rig({ engine, feeds, viewers: new Viewers(engine), during: (work) => work() });
+    onTestFinished(() => rig.close());
+    await engine.recover();
+    return hasSession ? rig.takeLease({ folder, ...session }) : rig;
+  }
+
+  get cwd() {
+    return this.engine.boot.project;
+  }
+
+  get folder() {
+    return this.engine.boot.folder;
+  }
+
+  get monitors() {
+    return this.engine.monitors;
+  }
+
+  get launcher() {
+    return this.engine.parts.launcher;
   }
 
   get loops() {
-    return this.engine.loops;
+    return this.lease.loops.require();
+  }
+
+  /** A client with no lease, as the dashboard and the command line are. */
+  user() {
+    return new Guest(this.server);
+  }
+
+  /** Another Pi of the project. */
+  otherSession(session) {
+    return new Guest(this.server).takeLease(session);
+  }
+
+  close() {
+    this.closing ??= this.engine.close();
+    return this.closing;
   }
 
   write(name, content = "") {
@@ -64,8 +191,12 @@ export class Rig extends Watched {
     writeFileSync(join(this.cwd, name), content);
   }
 
+  start(request, ticket) {
+    return this.call.startMonitor(request, this.shell, ticket);
+  }
+
   async run(command, options) {
-    return this.monitors.get((await this.monitors.start({ command, ...options })).monitor.id);
+    return this.engine.monitor((await this.start({ command, ...options })).monitor.id);
   }
 
   async runToEnd(command, options) {
@@ -80,21 +211,6 @@ export class Rig extends Watched {
       () => monitor.lastLines(50).join("\n").includes(text),
       () => `${text} in ${monitor.lastLines(50)}`,
     );
-  }
-
-  read(monitor, request = {}, signal = new AbortController().signal) {
-    return readOutput(monitor, request, this.clock, signal);
-  }
-
-  /** Lets `ms` pass, then takes and confirms what is due, and returns its text. With a null `outcome` the run stays open. */
-  wake(ms = 50, outcome = "completed") {
-    this.clock.advance(ms);
-    const digest = this.inbox.take("idle");
-    if (!digest) return undefined;
-    this.engine.confirm(digest.id);
-    if (outcome) this.inbox.runEnded(outcome, 100);
-    this.lastDigest = digest;
-    return digest.text;
   }
 }
 
