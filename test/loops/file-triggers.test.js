@@ -74,7 +74,7 @@ test("at the system's limit on watches a new loop is refused, and a running one 
   atLimit();
   rig.write("src/new/b.ts");
   await rig.until(() => rig.warnings.length > 0);
-  expect(rig.engine.snapshot().loops).toMatchObject([
+  expect(rig.snapshot().loops).toMatchObject([
     { status: "paused", pauseReason: expect.stringMatching(/limit on watches/) },
   ]);
 });

@@ -35,6 +35,8 @@ check CI every 5m and fix failures
 check the deploy hourly
 every 30s for 10 minutes look at the queue
 remind me in 20 minutes to push
+remind me in 10 about lunch
+5m check CI and quit when green
 0 0 9 * * 1-5 write the report
 0 0 9 * * MON write the report
 0 */5 * * * ? poll

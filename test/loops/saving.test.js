@@ -30,7 +30,7 @@ test.each([
 
 test("a file of pi-loop-monitor opens, and a copy of it is kept", async () => {
   const rig = await open(fixture("loops-pi-loop-monitor.json"));
-  expect(rig.engine.snapshot().loops).toMatchObject([
+  expect(rig.snapshot().loops).toMatchObject([
     {
       id: "1",
       trigger: "0 9 * * 1-5",
@@ -72,7 +72,7 @@ test.each([
 test("a file from a newer version is left untouched, and loops are refused", async () => {
   const rig = await open('{"version": 2, "things": []}');
   expect(() => rig.loops).toThrow(/newer pi-monitors/);
-  await rig.engine.close();
+  await rig.close();
   expect(rig.files()).toEqual(['{"version": 2, "things": []}']);
 });
 
@@ -85,7 +85,7 @@ test("every kind comes back, with what it missed and without what was delivered"
     expect.stringMatching(/#1/),
   ]);
   first.loops.emit("go", "payload");
-  await first.engine.close();
+  await first.close();
   expect(statSync(first.loopsPath).mode & 0o777).toBe(0o600);
   const second = await Rig.start({ loopsPath: first.loopsPath, clock: new FakeClock(first.clock.now() + HOUR) });
   const text = `${second.wake(0, null)}${second.wake(0, null)}`;
@@ -110,34 +110,27 @@ test("while the file cannot be written, new loops are refused, old ones carry on
   expect(rig.loops.manage("1", "pause", "user").status).toBe("paused");
   rmSync(folder);
   rig.clock.advance(5 * SECOND);
-  expect([JSON.parse(rig.files()[0]).loops, rig.engine.snapshot().loopsProblem]).toMatchObject([
+  expect([JSON.parse(rig.files()[0]).loops, rig.snapshot().loopsProblem]).toMatchObject([
     [{ status: "paused", fireCount: 2 }],
     undefined,
   ]);
 });
 
-test("a new engine takes over the last one's holds and reminder, and repeats no wake that it had sent", async () => {
+test("a new engine takes over the last one's hold and reminder, and repeats no wake that it had sent", async () => {
   const first = await open();
-  await first.loops.create({ trigger: "in 1s", prompt: "once" });
-  first.clock.advance(SECOND);
-  const sent = first.inbox.take("idle").fires;
-  const monitors = [
-    { id: "1", name: "deploy", ending: "completed, exit code 0" },
-    { id: "2", name: "unwanted" },
+  await first.loops.create({ trigger: "in 1s", prompt: "once", readOnly: true });
+  expect(first.wake(SECOND, "error")).toMatch(/once/);
+  const expected = [
+    { id: "1", name: "deploy", command: "make deploy", cwd: first.cwd, awaited: true, ending: "completed, exit code 0" },
+    { id: "2", name: "unwanted", command: "serve", cwd: first.cwd },
   ];
-  const before = { open: monitors, hold: "aborted", reminder: { readOnly: {} }, sent };
-  const second = await Rig.start({
-    loopsPath: first.loopsPath,
-    clock: new FakeClock(first.clock.now()),
-    lastIds: { monitor: 2, loop: 1 },
-    before,
-  });
-  await second.engine.stopMonitor("2", "agent");
-  expect([second.wake(60 * SECOND), second.wake(HOUR), second.lastDigest.readOnly]).toEqual([
+  const second = await first.successor({ loopsPath: first.loopsPath, lastIds: { monitor: 2, loop: 1 }, expected });
+  await second.call.stopMonitor("2");
+  expect([second.wake(SECOND), second.wake(HOUR), second.lastDigest.readOnly]).toEqual([
     undefined,
     expect.stringMatching(/provider error/),
-    {},
+    first.lastDigest.readOnly,
   ]);
-  expect(second.wake()).toMatch(/^[^#]*## The[^#]*#1 \(deploy\): had ended already \(completed, exit code 0\)[^#]*$/);
-  expect([second.wake(), second.engine.snapshot().loops]).toEqual([undefined, []]);
+  expect(second.wake()).toMatch(/^(?![\s\S]*#2)[\s\S]*#1 \(deploy\)[\s\S]*completed, exit code 0/);
+  expect([second.wake(), second.snapshot().loops]).toEqual([undefined, []]);
 });

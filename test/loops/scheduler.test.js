@@ -9,7 +9,7 @@ async function withLoop(request, { zone = "UTC", at = "2027-01-04T12:00:00Z" } =
   onTestFinished(() => vi.unstubAllEnvs());
   const rig = await Rig.start({ clock: new FakeClock(Date.parse(at)) });
   await rig.loops.create({ prompt: "Do it", ...request });
-  return Object.assign(rig, { loop: () => rig.engine.snapshot().loops[0] });
+  return Object.assign(rig, { loop: () => rig.snapshot().loops[0] });
 }
 
 /** When the next `count` wakes come, in UTC. */
@@ -48,7 +48,7 @@ test("when the clock is set back, intervals keep their length and a time of day 
   expect(rig.wake(2 * MINUTE)).toMatch(/Loop #3/);
   rig.clock.jump(-HOUR);
   rig.clock.advance(SECOND);
-  const waits = rig.engine
+  const waits = rig
     .snapshot()
     .loops.map(({ nextFireAt }) => Math.round((nextFireAt - rig.clock.now()) / MINUTE));
   expect(waits).toEqual([5, 3, 25 * 60 - 1]);
@@ -61,15 +61,14 @@ test("a recurring loop expires after seven days, with a wake; a paused one, with
   rig.loops.manage("2", "pause", "user");
   rig.clock.jump(7 * DAY);
   expect(rig.wake(SECOND)).toMatch(/^[^#]*## Loop #1.*expired after seven days[^#]*$/);
-  expect([rig.engine.snapshot().loops.map(({ id }) => id), rig.warnings.length]).toEqual([["3"], 1]);
+  expect([rig.snapshot().loops.map(({ id }) => id), rig.warnings.length]).toEqual([["3"], 1]);
   expect(rig.events.filter(({ name }) => name === "loops:expired")).toHaveLength(2);
 });
 
 test("maxFires counts delivered wakes, and the last says so", async () => {
   const rig = await withLoop({ trigger: "10s", maxFires: 2 });
   rig.clock.advance(MINUTE);
-  rig.inbox.take("idle");
-  rig.inbox.release();
+  rig.inbox.release(rig.inbox.take("idle").id);
   expect([rig.wake(), rig.wake(MINUTE), rig.wake(MINUTE)]).toEqual([
     expect.not.stringMatching(/last wake/),
     expect.stringMatching(/fire 2 of 2[\s\S]*last wake/),
@@ -90,7 +89,7 @@ test("events gather in one bounded wake, and one that comes during delivery is k
   rig.clock.advance(50);
   const { id, text } = rig.inbox.take("idle");
   rig.loops.emit("build:done", "x".repeat(60_000));
-  rig.engine.confirm(id);
+  rig.inbox.confirm(id);
   expect(text).toMatch(/happened 500 times[\s\S]*\npayload 1\n[\s\S]*payload 500\n/);
   expect([rig.wake(900), Buffer.byteLength(fenced(rig.wake(100))[0])]).toEqual([undefined, 4096]);
 });
@@ -125,7 +124,7 @@ test("a hybrid fires on either, and drops what follows within its debounce", asy
 
 test("a check wakes first and on a change of output or exit code, and never overlaps itself", async () => {
   const rig = await withLoop({ trigger: "10s", check: `echo >>runs; cat state; ! grep -q bad code` });
-  const runs = vi.spyOn(rig.engine.launcher, "start");
+  const runs = vi.spyOn(rig.launcher, "start");
   const tick = async (state, code = "") => {
     rig.write("state", state);
     rig.write("code", code);
@@ -148,7 +147,7 @@ test("a check wakes first and on a change of output or exit code, and never over
 
 test("a check is stopped after 60 s", async () => {
   const rig = await withLoop({ trigger: "in 1s", check: gate("never") });
-  const runs = vi.spyOn(rig.engine.launcher, "start");
+  const runs = vi.spyOn(rig.launcher, "start");
   rig.clock.advance(SECOND);
   await runs.mock.results[0].value;
   rig.clock.advance(MINUTE);
@@ -200,8 +199,9 @@ test("an abort pauses a dynamic loop, and a pause by the user outranks continue"
 
 test("a read-only wake that cannot be guarded is withheld, and its loop paused", async () => {
   const rig = await withLoop({ trigger: "idle", readOnly: true });
-  expect(rig.inbox.take("idle").readOnly).toEqual({ updatableLoopId: "1" });
-  rig.inbox.withhold("no way");
+  const { id, readOnly } = rig.inbox.take("idle");
+  expect(readOnly).toEqual({ updatableLoopId: "1" });
+  rig.inbox.withhold(id, "no way");
   expect([rig.wake(), rig.loop()]).toMatchObject([undefined, { status: "paused", fireCount: 0 }]);
 });
 
@@ -230,7 +230,7 @@ test("a jump of the clock before a loop is made does not move it", async () => {
 test("a check that causes its own event slows down", async () => {
   const rig = await withLoop({ trigger: "go", recurring: true, check: "true" });
   const starts = [];
-  vi.spyOn(rig.engine.launcher, "start").mockImplementation(async () => {
+  vi.spyOn(rig.launcher, "start").mockImplementation(async () => {
     starts.push(rig.clock.awake() / SECOND);
     rig.loops.emit("go", "");
     return { ended: Promise.resolve({ code: 0 }), stop() {} };
@@ -246,7 +246,7 @@ test("a check that causes its own event slows down", async () => {
 test("a change that is undone before the agent hears of it is no news", async () => {
   const rig = await withLoop({ trigger: "10s", check: "status" });
   const codes = [0, 1, 0];
-  vi.spyOn(rig.engine.launcher, "start").mockImplementation(async () => ({
+  vi.spyOn(rig.launcher, "start").mockImplementation(async () => ({
     ended: Promise.resolve({ code: codes.shift() }),
     stop() {},
   }));

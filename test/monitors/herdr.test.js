@@ -91,7 +91,7 @@ test("an unknown pane, Pi's own pane and a missing Herdr are refused, and leave 
   await herdr.until(() => herdr.subscribers.size === 0);
   herdr.server.close();
   await expect(watch()).rejects.toThrow(/Start Herdr/);
-  expect(rig.monitors.lastId).toBe(0);
+  expect(rig.lease.lastIds.monitor).toBe(0);
 });
 
 test.each([

@@ -45,9 +45,8 @@ test("a wait ends at a line that fits, which does not wake again, though the oth
 test("a wait that runs out or is aborted leaves the command running", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run("sleep 300");
-  const abort = new AbortController();
-  const [late, aborted] = [rig.read(monitor, { wait: "1m" }), rig.read(monitor, { wait: "1h" }, abort.signal)];
-  abort.abort();
+  const [late, aborted] = [rig.read(monitor, { wait: "1m" }), rig.read(monitor, { wait: "1h" }, 1)];
+  await rig.call.cancel(1);
   await expect(aborted).rejects.toThrow(/abort/);
   rig.clock.advance(MINUTE);
   expect(await late).toMatch(/running for 1m[\s\S]*wait of 1m ran out/);
@@ -66,9 +65,9 @@ test("the list fences what commands say, and names each of many monitors within 
   await rig.runToEnd(`echo '{"progress":{"current":1,"total":4,"message":"linking"}}'; seq 9`, {
     description: "build",
   });
-  expect(fenced(reportList(rig.monitors.listed, 0))).toEqual(["Progress: 1/4 linking", "5\n6\n7\n8\n9"]);
+  expect(fenced(reportList(await rig.call.listMonitors(), 0))).toEqual(["Progress: 1/4 linking", "5\n6\n7\n8\n9"]);
   await Promise.all(Array.from({ length: 60 }, () => rig.runToEnd("seq -f '%0900.0f' 5")));
-  const text = reportList(rig.monitors.listed, 0);
+  const text = reportList(await rig.call.listMonitors(), 0);
   expect([Buffer.byteLength(text) < 50 * 1024, text.match(/^Monitor #/gm).length]).toEqual([true, 61]);
 });
 

@@ -22,14 +22,14 @@ test.each([
 
 test("a shell that cannot start is an error that says why", async () => {
   const rig = await Rig.start();
-  rig.engine.session.shell.path = "/no/such/shell";
+  rig.shell.path = "/no/such/shell";
   await rig.runToEnd("true");
   expect(rig.wake()).toMatch(/error, it could not start in .*ENOENT/);
 });
 
 test("a command has the shell's prefix, its folder, no input, and is hidden from pgrep", async () => {
   const rig = await Rig.start();
-  rig.engine.session.shell.prefix = "greeting=hello";
+  rig.shell.prefix = "greeting=hello";
   rig.write("sub dir/file");
   const monitor = await rig.runToEnd(
     `echo $greeting; ls; cat; ps -o args= -p $$ | grep -c 'greeting'; env | grep -c PI_MONITORS`,
@@ -92,7 +92,7 @@ test("a daemon that has detached itself is left alone, and does not hold up the 
   const daemon = `const child = require("child_process").spawn("sleep", ["60"], { detached: true, stdio: "inherit" }); child.unref(); console.log(child.pid)`;
   const [pid] = pidsOf(await rig.runToEnd(`${process.execPath} -e '${daemon}'`));
   onTestFinished(() => process.kill(pid));
-  await rig.engine.close();
+  await rig.close();
   expect(isAlive(pid)).toBe(true);
 });
 
@@ -102,7 +102,7 @@ test("stopping reaches descendants in other groups, lets them clean up, and kill
     `set -m; (trap '' TERM; sleep 300) & echo $!; trap 'echo cleaned; exit' TERM; sleep 0.2; echo ready; wait`,
   );
   await rig.printed(monitor, "ready");
-  await rig.monitors.stop("#1", "agent");
+  await rig.call.stopMonitor("#1");
   expect(monitor.phase).toMatchObject({ status: "stopped", by: "agent" });
   expect([monitor.lastLines(9).includes("cleaned"), pidsOf(monitor).map(isAlive)]).toEqual([true, [false]]);
   expect(rig.wake()).toBeUndefined();
@@ -110,8 +110,17 @@ test("stopping reaches descendants in other groups, lets them clean up, and kill
 
 test("a command whose creating call is aborted is stopped", async () => {
   const rig = await Rig.start();
-  const { monitor } = await rig.monitors.start({ command: "sleep 300", onDone: "x" }, AbortSignal.abort());
-  expect([monitor.phase.status, rig.wake()]).toEqual(["stopped", undefined]);
+  const starting = rig.start({ command: "sleep 300", onDone: "x" }, 1);
+  rig.engine.once("changed", () => rig.call.cancel(1));
+  expect([(await starting).monitor.phase.status, rig.wake()]).toEqual(["stopped", undefined]);
+});
+
+test("a call that is aborted before its command starts leaves nothing", async () => {
+  const rig = await Rig.start();
+  const starting = rig.start({ command: "sleep 300" }, 1);
+  await rig.call.cancel(1);
+  await expect(starting).rejects.toThrow(/aborted/);
+  expect([rig.monitors.all, rig.lease.lastIds.monitor]).toEqual([[], 0]);
 });
 
 test("a restart keeps the id and the log, and drops the old run's wake", async () => {
@@ -119,7 +128,7 @@ test("a restart keeps the id and the log, and drops the old run's wake", async (
   const monitor = await rig.runToEnd(`echo run; [ -e ran ] || { touch ran; exit 1; }; ${gate("never")}`, {
     onDone: "x",
   });
-  await Promise.all([rig.monitors.restart("1"), rig.monitors.restart("1")]);
+  await Promise.all([rig.call.restartMonitor("1"), rig.call.restartMonitor("1")]);
   await rig.printed(monitor, "run\nrun");
   expect([monitor.view().restarts, monitor.phase.status, rig.wake()]).toEqual([1, "running", undefined]);
 });
@@ -127,7 +136,7 @@ test("a restart keeps the id and the log, and drops the old run's wake", async (
 test("a twin is pointed out", async () => {
   const rig = await Rig.start();
   await rig.run("sleep 300");
-  expect((await rig.monitors.start({ command: "sleep 300", description: "again" })).twinId).toBe("1");
+  expect((await rig.start({ command: "sleep 300", description: "again" })).twinId).toBe("1");
 });
 
 test.each([
@@ -141,8 +150,8 @@ test.each([
   [{ command: "true", onDone: "é".repeat(40_000) }, /onDone is 80000 bytes long, and the limit is 64 KB/],
 ])("%j is refused, and uses no id", async (request, reason) => {
   const rig = await Rig.start();
-  await expect(rig.monitors.start(request)).rejects.toThrow(reason);
-  expect(rig.monitors.lastId).toBe(0);
+  await expect(rig.start(request)).rejects.toThrow(reason);
+  expect(rig.lease.lastIds.monitor).toBe(0);
 });
 
 test.each(["echo a\\&", "echo 'a &'", "true & wait", "echo 'a & # b'", "true # a &"])(
@@ -159,13 +168,13 @@ test("a terminal monitor takes lines, Ctrl+C and end-of-file, and refuses what w
     { terminal: true },
   );
   await rig.printed(monitor, "Name?");
-  expect(() => rig.monitors.type("1", "a\nb", false)).toThrow(/several lines/);
-  expect(() => rig.monitors.type("1", "x".repeat(5000), false)).toThrow(/5000 bytes long/);
-  rig.monitors.type("1", "Zoë\n", false);
+  expect(() => rig.monitors.type(monitor, "a\nb", false)).toThrow(/several lines/);
+  expect(() => rig.monitors.type(monitor, "x".repeat(5000), false)).toThrow(/5000 bytes long/);
+  rig.monitors.type(monitor, "Zoë\n", false);
   await rig.printed(monitor, "Hi Zoë\nnapping");
-  rig.monitors.type("1", "\x03", false);
+  rig.monitors.type(monitor, "\x03", false);
   await rig.printed(monitor, "interrupted");
-  rig.monitors.type("1", "x".repeat(1000), true);
+  rig.monitors.type(monitor, "x".repeat(1000), true);
   await monitor.ended;
   expect(monitor.lastLines(1)[0].trim()).toBe("1001");
 });

@@ -33,7 +33,7 @@ test("a success without onDone is silent, but flushes its pending lines", async 
 test("a stop by the user tells an agent that waits, without the prompt", async () => {
   const rig = await Rig.start();
   await Promise.all([rig.run("sleep 300"), rig.run("sleep 300", { onDone: "Deploy" })]);
-  await Promise.all(["1", "2"].map((id) => rig.monitors.stop(id, "user")));
+  await Promise.all(["1", "2"].map((id) => rig.user().call.stopMonitor(id)));
   const text = rig.wake();
   expect(text).toMatch(/Monitor #2.*stopped by the user[\s\S]*do not wait/);
   expect(text).not.toMatch(/Deploy|#1/);
@@ -46,7 +46,7 @@ test("a timeout counts silence while the machine is awake, and output and update
   rig.write("go");
   await rig.printed(monitor, "alive");
   rig.clock.advance(50 * SECOND);
-  rig.monitors.update("1", { message: "patience" });
+  await rig.call.updateMonitor("1", { message: "patience" });
   rig.clock.jump(DAY);
   rig.clock.advance(59 * SECOND);
   expect(monitor.phase.step).toBe("live");
@@ -60,7 +60,7 @@ test("with onDone and no timeout, five silent minutes are told once; with 0, nev
   await rig.run("sleep 300", { onDone: "x", timeout: "0" });
   await rig.run("sleep 300", { onDone: "LATER" });
   expect(rig.wake(5 * MINUTE)).toMatch(/^[^#]*## Monitor #2.*still running(?![\s\S]*(#1|LATER))/);
-  rig.monitors.update("2", {});
+  await rig.call.updateMonitor("2", {});
   expect(rig.wake(60 * MINUTE)).toBeUndefined();
 });
 
@@ -91,7 +91,7 @@ test("a minute of uptime resets the crash count, and a stop ends a backoff", asy
   rig.write("crash");
   await backingOff(rig, monitor, 1);
   expect(monitor.phase.restartAt - rig.clock.now()).toBe(2 * SECOND);
-  expect((await rig.monitors.stop("1", "agent")).phase.status).toBe("stopped");
+  expect((await rig.call.stopMonitor("1")).phase.status).toBe("stopped");
 });
 
 test("a watcher that exits is told of, without its delivered lines again", async () => {
@@ -175,15 +175,15 @@ test("a finished monitor is pruned after 15 minutes, but not with a wake pending
   rig.wake();
   rig.monitors.show(rig, undefined);
   expect(ids(MINUTE)).toEqual([]);
-  expect(await rig.monitors.stop("1", "agent")).toBeUndefined();
-  await expect(rig.monitors.stop("4", "agent")).rejects.toThrow(/no monitor #4/);
+  expect(await rig.call.stopMonitor("1")).toBeUndefined();
+  await expect(rig.call.stopMonitor("4")).rejects.toThrow(/no monitor #4/);
 });
 
 test("dismissing a monitor hides it, but does not lose its wake", async () => {
   const rig = await Rig.start();
   await rig.runToEnd("true", { onDone: "Go on" });
-  rig.monitors.dismiss("1");
-  expect([rig.engine.snapshot().monitors, rig.wake()]).toEqual([[], expect.stringMatching(/Go on/)]);
+  await rig.user().call.dismissMonitor("1");
+  expect([rig.snapshot().monitors, rig.wake()]).toEqual([[], expect.stringMatching(/Go on/)]);
 });
 
 test("a line that pauses arrives again once it is whole, but not for the echo of an answer", async () => {
@@ -195,7 +195,7 @@ test("a line that pauses arrives again once it is whole, but not for the echo of
   rig.write("go");
   await rig.printed(monitor, "retry?");
   expect(fenced(rig.wake(2 * SECOND))).toEqual(["login? FAILED\n  at a\nretry? "]);
-  rig.monitors.type("1", "no", false);
+  rig.monitors.type(monitor, "no", false);
   await rig.printed(monitor, "over");
   expect(rig.wake(MINUTE)).toBeUndefined();
 });
@@ -226,7 +226,7 @@ test("only a command that ended soon, and had a terminal for its output alone, i
 
 test("a wake for the user's command names it and its folder", async () => {
   const rig = await Rig.start();
-  await rig.runToEnd("exit 7", { description: "deploy", isFromUser: true });
+  await rig.runToEnd("exit 7", { description: "deploy", startedBy: "user" });
   expect(rig.wake()).toContain(`The user started it, in ${rig.cwd}: exit 7`);
 });
 
@@ -263,11 +263,35 @@ test.each([
   await rig.printed(monitor, "up");
   const answers = [];
   for (const request of requests) {
-    answers.push(request === "stop" ? rig.monitors.stop("1", "user") : rig.monitors.restart("1"));
+    answers.push(request === "stop" ? rig.monitors.stop(monitor, "user") : rig.monitors.restart(monitor, rig.shell));
     await rig.until(() => monitor.phase.step === "stopping");
   }
   rig.write("go");
   await Promise.all(answers);
   expect([monitor.phase.status, monitor.view().restarts]).toEqual([status, restarts]);
   expect(/do not wait/.test(rig.wake())).toBe(status === "stopped");
+});
+
+test.each([
+  ["script", 30],
+  ["user", 35],
+])("of 35 failing commands that a %s starts, %i wake before the user speaks", async (startedBy, expected) => {
+  const rig = await Rig.start();
+  let wakes = 0;
+  for (let n = 0; n < 35; n++) {
+    await rig.runToEnd("exit 1", { startedBy });
+    if (rig.wake(0)) wakes++;
+  }
+  expect(wakes).toBe(expected);
+  await rig.call.userSpoke();
+  expect(rig.wake(0)?.match(/^## Monitor/gm).length ?? 0).toBe(35 - expected);
+});
+
+test.each([22_000, 23_300])("a prompt of %i bytes arrives whole, and its output gives way", async (bytes) => {
+  const rig = await Rig.start();
+  const onDone = "p".repeat(bytes);
+  await rig.runToEnd("seq -f '%0200.0f' 500; exit 1", { onDone });
+  const text = rig.wake();
+  expect(text.includes(onDone)).toBe(true);
+  expect(Buffer.byteLength(text)).toBeLessThanOrEqual(24_000);
 });

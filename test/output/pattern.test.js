@@ -164,3 +164,7 @@ test("a search has smart case, and finds its text whether or not that is an expr
   expect(fitting(searchPattern("a[0"), lines)).toEqual(["a[0"]);
   expect(fitting(searchPattern("^er+or"), lines)).toEqual(["Error", "error", "eror"]);
 });
+
+test.each(["/error|src/main/", "error\\|warn|fatal"])("%s has two readings, and is refused", (source) => {
+  expect(() => new Pattern(source)).toThrow(/Write "/);
+});

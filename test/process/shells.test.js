@@ -15,16 +15,16 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
 
   async function rigWithShell(env) {
     const rig = await Rig.start({ env: { HOME: scratchFolder(), LANG: "C.UTF-8", TERM: "xterm", ...env } });
-    rig.engine.session.shell.path = path;
+    rig.shell.path = path;
     // On its first run in a new home, fish writes its own files.
-    spawnSync(path, ["-c", "true"], { env: rig.engine.session.shell.env });
+    spawnSync(path, ["-c", "true"], { env: rig.shell.env });
     return rig;
   }
 
   describe.skipIf(path === "")(name, () => {
     test.each(KINDS)("with %j it runs the prefix and each line, and prints nothing more", async (options) => {
       const rig = await rigWithShell();
-      rig.engine.session.shell.prefix = "export GREETING=hello # a comment";
+      rig.shell.prefix = "export GREETING=hello # a comment";
       const monitor = await rig.runToEnd(`echo "$GREETING"\n# it's a comment\nprintf '%s\\n' 'a  *'`, options);
       expect(logOf(monitor)).toBe(options.terminal ? "hello\r\na  *\r\n" : "hello\na  *\n");
       expect(monitor.phase.status).toBe("completed");
@@ -56,7 +56,7 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
         const rig = await rigWithShell({ ...extra, PYTHONUNBUFFERED: "1" });
         const command = "env | grep -v ^_= | sort >variables";
         const variables = () => readFileSync(join(rig.cwd, "variables"), "utf8");
-        spawnSync(path, ["-c", command], { cwd: rig.cwd, env: rig.engine.session.shell.env, stdio: "ignore" });
+        spawnSync(path, ["-c", command], { cwd: rig.cwd, env: rig.shell.env, stdio: "ignore" });
         const expected = variables();
         for (const options of [{}, { terminal: true }]) {
           rig.write("variables");
@@ -71,10 +71,10 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
       const script = 'echo ready; read a; read b </dev/tty; echo "got $a $b" >/dev/tty; exec sleep 300';
       const monitor = await rig.run(`sh -c '${script}'`, { terminal: true });
       await rig.printed(monitor, "ready");
-      rig.monitors.type("1", "one", false);
-      rig.monitors.type("1", "two", false);
+      rig.monitors.type(rig.engine.monitor("1"), "one", false);
+      rig.monitors.type(rig.engine.monitor("1"), "two", false);
       await rig.printed(monitor, "got one two");
-      rig.monitors.type("1", "\x03", false);
+      rig.monitors.type(rig.engine.monitor("1"), "\x03", false);
       await monitor.ended;
       const { signal, code } = monitor.phase.exit;
       expect(["SIGINT", 130]).toContain(signal ?? code);
@@ -82,15 +82,15 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
 
     test("it is recognised behind a link with another name", async () => {
       const rig = await rigWithShell();
-      rig.engine.session.shell.path = join(rig.cwd, "my-shell");
-      symlinkSync(path, rig.engine.session.shell.path);
+      rig.shell.path = join(rig.cwd, "my-shell");
+      symlinkSync(path, rig.shell.path);
       expect(logOf(await rig.runToEnd("echo hello", { terminal: true }))).toBe("hello\r\n");
     });
 
     test("a loop's check runs in it", async () => {
       const rig = await rigWithShell();
       const checked = Promise.withResolvers();
-      new Checker("echo one\necho two; exit 3", rig.engine, checked.resolve).tick();
+      new Checker("echo one\necho two; exit 3", { clock: rig.clock, launcher: rig.launcher, session: { cwd: rig.cwd, shell: rig.shell } }, checked.resolve).tick();
       expect(await checked.promise).toMatchObject({ result: "exit code 3", output: "one\ntwo" });
     });
 

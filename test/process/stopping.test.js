@@ -19,7 +19,7 @@ async function stopped(command) {
   const rig = await Rig.start();
   const monitor = await rig.run(command);
   await rig.printed(monitor, "ready");
-  await rig.monitors.stop("1", "agent");
+  await rig.call.stopMonitor("1");
   return { words: describeEnding(monitor.phase), lines: monitor.lastLines(50) };
 }
 
@@ -63,7 +63,7 @@ test("a stop ends, and says so, when no signal reaches the shell", async () => {
   const kill = vi.spyOn(process, "kill").mockImplementation(() => {
     throw Object.assign(new Error("kill EPERM"), { code: "EPERM" });
   });
-  await rig.monitors.stop("1", "agent").finally(() => kill.mockRestore());
+  await rig.call.stopMonitor("1").finally(() => kill.mockRestore());
   send(pid, "SIGKILL");
   expect(describeEnding(monitor.phase)).toBe("stopped by the agent (1 process could not be ended, even with SIGKILL)");
 });
@@ -76,7 +76,7 @@ test.runIf(process.platform === "linux")("Linux needs no ps, and minds no odd na
   setPath(scratchFolder());
   const { pid: leader } = monitor.run;
   expect((await processTable()).find((row) => row.pid === pid)).toMatchObject({ parent: leader, session: leader });
-  await rig.monitors.stop("1", "agent");
+  await rig.call.stopMonitor("1");
   vi.unstubAllEnvs();
   expect(isAlive(pid)).toBe(false);
 });

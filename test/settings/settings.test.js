@@ -1,11 +1,11 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { approve, isApproved } from "../../src/settings/approvals.ts";
+import { expect, test } from "vitest";
+import { approve, describeAutoStart, isApproved } from "../../src/settings/approvals.ts";
 import { readAutoStart } from "../../src/settings/auto-start.ts";
 import { parseLogCap } from "../../src/settings/log-cap.ts";
-import { scratchFolder } from "../support/fixtures.js";
+import { scratchFolder, scratchHome } from "../support/fixtures.js";
 
 function read(content, folder = scratchFolder()) {
   mkdirSync(join(folder, ".pi"), { recursive: true });
@@ -55,8 +55,7 @@ test("any JSON is read or is refused with its place", () => {
 });
 
 test("an approval is for one folder, by any of its names, and for exactly those entries", () => {
-  vi.stubEnv("HOME", scratchFolder());
-  onTestFinished(() => vi.unstubAllEnvs());
+  scratchHome();
   const [folder, other] = [scratchFolder(), scratchFolder()];
   symlinkSync(folder, join(other, "link"));
   approve(folder, [{ command: "a" }]);
@@ -80,4 +79,24 @@ test("the log cap is read as people write sizes", () => {
   ]);
   for (const text of ["lots", "0", "-5", "1,5GB"])
     expect(() => parseLogCap(text)).toThrow(/PI_MONITORS_MAX_LOG_BYTES is/);
+});
+
+test("keep is true or false, is shown when asking, and needs an approval of its own", () => {
+  scratchHome();
+  const withKeep = (value) => read(`{"autoStart": [{"command": "a", "keep": ${value}}]}`);
+  expect(withKeep("true")).toEqual([{ command: "a", keep: true }]);
+  expect(() => withKeep('"true"')).toThrow(/:1:41: "keep" must be true or false/);
+  expect(describeAutoStart(withKeep("true"))).toBe("$ a\n    keep: true");
+  const folder = scratchFolder();
+  approve(folder, [{ command: "a" }]);
+  expect(["true", "false", "null"].map((value) => isApproved(folder, withKeep(value)))).toEqual([false, true, true]);
+});
+
+test("without keep an approval has the text of format 1, so those given before still hold", () => {
+  const approvals = join(scratchHome(), ".pi/monitors/approvals");
+  const folder = scratchFolder();
+  approve(folder, read(CLEAN));
+  expect(readdirSync(approvals).map((name) => readFileSync(join(approvals, name), "utf8"))).toEqual([
+    `{"version":1,"folder":"${folder}","autoStart":[{"command":"python3 café.py"},{"command":"tail -F log","match":"^E "}]}\n`,
+  ]);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
@@ -113,8 +113,8 @@ class Guest extends Watched {
     return this.inbox.notes.pending.map(({ text }) => text);
   }
 
-  read(monitor, request = {}) {
-    return this.call.readOutput(monitor.id, request);
+  read(monitor, request = {}, ticket = undefined) {
+    return this.call.readOutput(monitor.id, request, ticket);
   }
 
   /** Lets `ms` pass, then takes and confirms what is due, and returns its text. With a null `outcome` the run stays open. */
@@ -179,6 +179,17 @@ export class Rig extends Guest {
   /** Another Pi of the project. */
   otherSession(session) {
     return new Guest(this.server).takeLease(session);
+  }
+
+  /** The engine that follows if this one is killed now: it finds the same journal, and the same Pi comes back. */
+  async successor(options) {
+    this.engine.save();
+    const journal = join(this.folder, "journal");
+    const left = readFileSync(journal);
+    await this.close();
+    writeFileSync(journal, left);
+    const { cwd, folder, listing } = this;
+    return Rig.start({ cwd, folder, id: listing.id, clock: new FakeClock(this.clock.now()), ...options });
   }
 
   close() {

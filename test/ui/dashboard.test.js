@@ -21,7 +21,7 @@ async function sampleRig() {
 test("the overview has a line for each monitor and then each loop, and previews the first", async () => {
   const rig = await sampleRig();
   rig.wake();
-  const lines = mount(rig).screen().split("\n");
+  const lines = (await mount(rig)).screen().split("\n");
   expect(lines.slice(0, 8)).toEqual(
     [
       /\[Overview\].*1 running · 1 failed · 1 loop/,
@@ -48,7 +48,7 @@ test.each([
 ])("every screen fills %i×%i exactly", async (columns, rows) => {
   const rig = await sampleRig();
   for (let n = 0; n < 60; n++) await rig.loops.create({ trigger: "5h", prompt: `長い ${"word ".repeat(n)}` });
-  const { press, dashboard } = mount(rig, { columns, rows });
+  const { press, dashboard } = await mount(rig, { columns, rows });
   const tour = [
     "r",
     "s",
@@ -78,26 +78,50 @@ test.each([
 
 test("a doubled key needs its second press within 4 s, on the same item, and not from a held key", async () => {
   const rig = await sampleRig();
-  const { press, call } = mount(rig);
+  const { press, refresh, screen, call } = await mount(rig);
   expect(press("s")).toMatch(/Press s again to stop monitor #1/);
   press({ name: "s", isRepeat: true });
   rig.clock.advance(4000);
   press("s", "j", "k", "s", "R", "s");
+  await refresh();
   expect(call.stopMonitor).not.toHaveBeenCalled();
-  press("s", "j", "s", "s", "d", "d", "j", "p", "R", "R", "d", "d");
+  press("s");
+  await eventually(() => /stopped.*#1/.test(screen()));
+  press("/", ..."tests", "enter", "s", "s", "d", "d");
+  await eventually(() => !/#2/.test(screen()));
+  press("escape", "G", "p", "R", "R", "d", "d");
+  await eventually(() => call.manageLoop.mock.calls.length === 3);
   expect([call.stopMonitor, call.dismissMonitor, call.manageLoop].map(({ mock }) => mock.calls)).toEqual([
-    [["1", "user"]],
+    [["1"]],
     [["2"]],
     ["pause", "fire", "delete"].map((action) => ["1", action, "user"]),
+  ]);
+  expect(rig.snapshot()).toMatchObject({ monitors: [{ phase: { status: "stopped", by: "user" } }], loops: [] });
+});
+
+test("K turns keep on and off for a running monitor, and the agent is told", async () => {
+  const rig = await sampleRig();
+  const { press, refresh, dashboard, call } = await mount(rig);
+  press("K");
+  await eventually(() => dashboard.monitor.keep);
+  expect(rig.notes).toEqual([expect.stringMatching(/#1[\s\S]*has set keep/)]);
+  press("K");
+  await eventually(() => !dashboard.monitor.keep);
+  expect(rig.notes).toEqual([expect.stringMatching(/^(?![\s\S]*has set keep)[\s\S]*turned keep off/)]);
+  press("j", "K", "j", "K");
+  await refresh();
+  expect(call.updateMonitor.mock.calls).toEqual([
+    ["1", { keep: true }],
+    ["1", { keep: false }],
   ]);
 });
 
 test("the selection stays on its item as others come and go, through the pager and under a filter", async () => {
   const rig = await sampleRig();
-  const { press } = mount(rig);
+  const { press, refresh } = await mount(rig);
   press("G");
   await rig.run("sleep 300");
-  expect(press("r")).toMatch(/▸↻ active +#1/);
+  expect(await refresh()).toMatch(/▸↻ active +#1/);
   expect(press("g", "j", "enter", "escape")).toMatch(/▸✗ error 2/);
   const filtered = press("/", ..."DEPLOY", "enter");
   expect([/▸↻/.test(filtered), /#2 tests/.test(filtered)]).toEqual([true, false]);
@@ -106,16 +130,16 @@ test("the selection stays on its item as others come and go, through the pager a
 
 test("the Wakes tab says why a wake waits, and what was delivered", async () => {
   const rig = await sampleRig();
-  const { press } = mount(rig);
+  const { press, refresh } = await mount(rig);
   expect(press("tab")).toMatch(/Monitor #2 \(tests\) +the agent is busy/);
   rig.inbox.runEnded("aborted", 0);
-  expect(press("r")).toMatch(/All wakes are held: a run was aborted[\s\S]*Monitor #2 \(tests\) +held/);
+  expect(await refresh()).toMatch(/All wakes are held: a run was aborted[\s\S]*Monitor #2 \(tests\) +held/);
   rig.wake(5 * MINUTE);
-  expect(press("r")).toMatch(/Nothing is waiting[\s\S]*Delivered[\s\S]*error, exit code 2.*100 tokens/);
+  expect(await refresh()).toMatch(/Nothing is waiting[\s\S]*Delivered[\s\S]*error, exit code 2.*100 tokens/);
 });
 
 test("the help names every action of its screen", async () => {
-  const { press } = mount(await sampleRig(), { columns: 100, rows: 40 });
+  const { press } = await mount(await sampleRig(), { columns: 100, rows: 40 });
   for (const [screen, help] of [
     ["overview", press("?")],
     ["pager", press("q", "enter", "?")],
@@ -126,20 +150,20 @@ test("the help names every action of its screen", async () => {
 
 test("a refusal and a fault in drawing each become a message, and the keys still work", async () => {
   const rig = await sampleRig();
-  const { press, screen, call, place, dashboard } = mount(rig);
+  const { press, refresh, screen, call, place, dashboard } = await mount(rig);
   call.restartMonitor.mockRejectedValue(new Error("no room"));
   press("R", "R");
   await eventually(() => /╰─ no room/.test(screen()));
   vi.spyOn(console, "error").mockReturnValue();
   dashboard.snapshot.monitors[0].activity = undefined;
   expect(press("k")).toMatch(/could not be drawn/);
-  expect(press("r")).toMatch(/Overview/);
+  expect(await refresh()).toMatch(/Overview/);
   press("q");
   expect(place.quit).toHaveBeenCalledOnce();
 });
 
 test("keys, the wheel and pasted text reach it through Ink", async () => {
-  const { ink, dashboard, place } = mountWithInput(await sampleRig());
+  const { ink, dashboard, place } = await mountWithInput(await sampleRig());
   for (const data of ["\x1b[B", "\x1b[<65;1;1M", "\x1b[200~qq\x1b[201~", "kk\r", "y"]) ink.stdin.write(data);
   await eventually(() => place.copy.mock.calls.length > 0);
   expect([place.copy.mock.calls, place.quit.mock.calls]).toEqual([[[dashboard.snapshot.monitors[0].log.path]], []]);

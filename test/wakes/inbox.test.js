@@ -1,17 +1,20 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { notesMessage, sectionOf } from "../../src/agent/message.ts";
+import { writer } from "../../src/agent/writer.ts";
 import { MINUTE, SECOND } from "../../src/time/duration.ts";
 import { Inbox } from "../../src/wakes/inbox.ts";
-import { digestText } from "../../src/wakes/source.ts";
 import { FakeClock } from "../support/fake-clock.js";
 
 function setUp() {
   const clock = new FakeClock();
-  const inbox = new Inbox(clock, () => {});
+  const inbox = new Inbox(clock, { ...writer, section: ({ title, paragraphs }) => sectionOf(title, paragraphs) }, () => {});
   const source = (label, { output = "", ...traits } = {}) => ({
+    key: label,
     label,
     ...traits,
-    draft: () => ({ title: label, paragraphs: [{ output }], readOnly: traits.readOnly, delivered() {} }),
+    draft: () => ({ news: { title: label, paragraphs: [{ output }] }, rules: { readOnly: traits.readOnly } }),
+    delivered() {},
   });
   const deliver = (outcome = "completed") => {
     const digest = inbox.take("idle");
@@ -83,10 +86,10 @@ test("a message that Pi did not record comes again, unless its source was stoppe
   const { inbox, source, deliver } = setUp();
   const [kept, stopped] = [source("kept"), source("stopped")];
   for (const each of [kept, stopped]) inbox.post(each, "free");
-  inbox.take("idle");
+  const { id } = inbox.take("idle");
   expect(inbox.take("idle")).toBeUndefined();
   inbox.drop(stopped);
-  inbox.release();
+  inbox.release(id);
   expect([deliver(), deliver()]).toEqual([["kept"], undefined]);
 });
 
@@ -172,7 +175,7 @@ test("all that was made in a wake's run shares one reserve, which the end of lon
 });
 
 test("a message is 24 KB at most, however many sources are due and however long their prompts", () => {
-  const length = fc.constantFrom(0, 150, 3000, 19_000, 23_000);
+  const length = fc.constantFrom(0, 150, 3000, 19_000, 23_000, 23_300);
   const drafts = fc.array(fc.tuple(length, fc.constantFrom(0, 30, 4000)), {
     minLength: 1,
     maxLength: 600,
@@ -184,7 +187,7 @@ test("a message is 24 KB at most, however many sources are due and however long 
       let delivered = 0;
       for (const [prompt, output] of sizes) {
         const paragraphs = ["p".repeat(prompt), { output: "é\n".repeat(output / 3) }];
-        inbox.post({ draft: () => ({ title: "failed", paragraphs, delivered: () => delivered++ }) }, "free");
+        inbox.post({ draft: () => ({ news: { title: "failed", paragraphs } }), delivered: () => delivered++ }, "free");
       }
       for (let digest = inbox.take("idle"); digest; digest = inbox.take("idle")) {
         expect(Buffer.byteLength(digest.text)).toBeLessThanOrEqual(24_000);
@@ -208,14 +211,15 @@ test("a message in flight is revised when one of its sources is stopped, and tha
   expect([kept, stopped].map((each) => inbox.costOf(each).wakes)).toEqual([1, 0]);
 });
 
-test("notes replace those on the same subject, fit in one message, and count what gave way", () => {
+test("notes replace those on the same subject, fit in one message, and say that the oldest gave way", () => {
   const { notes } = setUp().inbox;
-  for (const title of ["old", "new"]) notes.post("same", { title, paragraphs: [] });
+  const post = (subject, title, ...paragraphs) => notes.post({ id: title, subject, ...sectionOf(title, paragraphs) });
+  for (const title of ["old", "new"]) post("same", title);
   expect(notes.pending.map(({ title }) => title)).toEqual(["new"]);
-  for (let n = 0; n < 999; n++) notes.post(String(n), { title: `note ${n}`, paragraphs: ["x".repeat(100)] });
-  const [count, ...rest] = notes.pending;
-  expect(Buffer.byteLength(digestText(notes.pending))).toBeLessThanOrEqual(24_000);
-  expect([count.title, rest.at(-1).title]).toEqual([expect.stringContaining(`: ${1000 - rest.length}.`), "note 998"]);
+  for (let n = 0; n < 999; n++) post(String(n), `note ${n}`, "x".repeat(100));
+  const { text, titles } = notesMessage(notes.pending);
+  expect(Buffer.byteLength(text)).toBeLessThanOrEqual(24_000);
+  expect([titles[0], titles.at(-1)]).toEqual([expect.stringMatching(/Older notes are left out/), "note 998"]);
   notes.delivered(notes.pending.map(({ id }) => id));
   expect(notes.pending).toEqual([]);
 });
