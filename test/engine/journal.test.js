@@ -40,7 +40,7 @@ test("wherever its last line is torn, that whole step is lost and no other, and 
   }
 });
 
-test("garbage between its lines costs nothing", () => {
+test("garbage between its lines costs nothing", async () => {
   const garbage = fc.oneof(
     fc.uint8Array(),
     fc.json(),
@@ -49,7 +49,7 @@ test("garbage between its lines costs nothing", () => {
   const { journal, path, stored } = setUp();
   step(journal, { a: 1 });
   const first = readFileSync(path);
-  fc.assert(
+  await fc.assert(
     fc.property(garbage, (bytes) => {
       writeFileSync(path, first);
       appendFileSync(path, bytes);

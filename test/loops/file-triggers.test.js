@@ -181,10 +181,10 @@ test("a stray file that is called like a wildcard hides nothing", async () => {
   expect(await linesOf(rig)).toEqual(["added a.log"]);
 });
 
-test("any path, taken as a glob, fits itself", () => {
+test("any path, taken as a glob, fits itself", async () => {
   const name = fc.string({ unit: fc.constantFrom(..."ab()[]{}!@+|,?^$ "), minLength: 1, maxLength: 6 });
   const folder = scratchFolder();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(name, { minLength: 1, maxLength: 4 }), (names) => {
       expect(fitsGlob(splitGlob(`**/${names.join("/")}`), folder, ["top", ...names], "file")).toBe(true);
     }),

@@ -33,8 +33,8 @@ test.each(["soon", "-5s", "1,5h", "1h30", "5 months", "0 9 * * *", "1e3s", "30s 
   },
 );
 
-test("a duration reads back as itself", () => {
-  fc.assert(fc.property(fc.nat(1e10), (ms) => parseDuration("it", exactDuration(ms)) === ms));
+test("a duration reads back as itself", async () => {
+  await fc.assert(fc.property(fc.nat(1e10), (ms) => parseDuration("it", exactDuration(ms)) === ms));
 });
 
 test.each([
@@ -173,8 +173,8 @@ function unlessRefused(parse) {
   }
 }
 
-test("any text is refused, or is a trigger that reads back as itself and lies ahead", () => {
-  fc.assert(
+test("any text is refused, or is a trigger that reads back as itself and lies ahead", async () => {
+  await fc.assert(
     fc.property(nearMisses, (text) => {
       const trigger = unlessRefused(() => parseTrigger(text, NOW));
       unlessRefused(() => parseLoopCommand(text, NOW));

@@ -44,7 +44,7 @@ test.each([
   expect(found(`${line}\n`)).toEqual({ progress: {}, outcomes: [] });
 });
 
-test("reading from the end gives what reading each line in turn would", () => {
+test("reading from the end gives what reading each line in turn would", async () => {
   const progress = fc.record(
     { current: fc.nat(3), total: fc.nat(3), message: fc.constantFrom("", "a", '"total"') },
     { requiredKeys: [] },
@@ -53,7 +53,7 @@ test("reading from the end gives what reading each line in turn would", () => {
     { progress, monitorOutcome: fc.record({ status: fc.constantFrom("a", "b") }) },
     { requiredKeys: [] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(record), (records) => {
       const result = found(records.map((each) => `${JSON.stringify(each)}\nnoise\n`).join(""));
       const changes = records

@@ -60,9 +60,9 @@ test("with colours kept, nothing else is", () => {
   expect(clean(input, true)).toBe("\x1b[32mnew\x1b[0m     x\x1b[0m\n");
 });
 
-test("no control survives, and every newline does", () => {
+test("no control survives, and every newline does", async () => {
   const newlines = (text) => text.split("\n").length;
-  fc.assert(
+  await fc.assert(
     fc.property(output, (bytes) => {
       const text = clean(bytes);
       expect(text).not.toMatch(/[\0-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e]/);
@@ -73,13 +73,13 @@ test("no control survives, and every newline does", () => {
   );
 });
 
-test("plain text is left as it is", () => {
+test("plain text is left as it is", async () => {
   const plain = fc.string({ unit: "grapheme" }).filter((text) => !/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u.test(text));
-  fc.assert(fc.property(plain, (text) => cleanText(text) === text));
+  await fc.assert(fc.property(plain, (text) => cleanText(text) === text));
 });
 
-test("no cut splits a character or passes its limit", () => {
-  fc.assert(
+test("no cut splits a character or passes its limit", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), fc.integer({ min: 4, max: 30 }), (text, limit) => {
       expect(cut(text, limit).isWellFormed()).toBe(true);
       expect(cut(text, limit).length).toBeLessThanOrEqual(limit);

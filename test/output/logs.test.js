@@ -57,12 +57,12 @@ test("a tail keeps blank lines and an unfinished one, and marks a line that bega
   expect(tailOf(logWith("界".repeat(100)), 3, 10).lines).toEqual(["…界界界界"]);
 });
 
-test("segments are bounded, whole in their characters, and the same from both directions", () => {
+test("segments are bounded, whole in their characters, and the same from both directions", async () => {
   const piece = fc.tuple(
     fc.constantFrom("x", "界", "50%\r", "\x1b[31mx", "short\n"),
     fc.integer({ min: 1, max: 9000 }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { minLength: 1, maxLength: 5 }), (pieces) => {
       const log = logWith(pieces.map(([text, times]) => text.repeat(text.endsWith("\n") ? times % 5 : times)).join(""));
       LogReader.with(log.view(), (reader) => {
@@ -185,10 +185,10 @@ test.each([
   }
 });
 
-test("whatever the chunks, each log is the end of its output, and the peak holds", () => {
+test("whatever the chunks, each log is the end of its output, and the peak holds", async () => {
   const { disk, folder, create } = smallDisk({ cap: 5000 });
   const logs = [0, 1, 2, 3].map((n) => ({ log: create(n), all: "" }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(3), fc.integer({ min: 1, max: 900 }), (index, count) => {
       const text = rows(logs[index].all.length, count);
       logs[index].all += text;

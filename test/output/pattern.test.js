@@ -7,7 +7,7 @@ const fitting = (pattern, lines) => {
   return pattern.lineStarts(text).map((start) => text.slice(start, text.indexOf("\n", start)));
 };
 
-test("a block fits exactly where its lines do", () => {
+test("a block fits exactly where its lines do", async () => {
   const sources = [
     "a",
     "^a$",
@@ -21,7 +21,7 @@ test("a block fits exactly where its lines do", () => {
     "\\bb\\b",
     "(a)\\1",
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.constantFrom(...sources),
       fc.array(fc.stringMatching(/^[ab ]{0,4}$/), { minLength: 1 }),
@@ -123,9 +123,9 @@ test.each([
   expect(() => new Pattern(source)).toThrow(cause);
 });
 
-test("a search finds any text literally", () => {
+test("a search finds any text literally", async () => {
   const part = fc.constantFrom(..."\\/\"'|()[]{}<>*+?.^$:!,1abhnQZ ", "(?i)", "[:digit:]", "\\p{L}", "😀");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(part, { minLength: 1, maxLength: 8 }), (parts) => {
       const query = parts.join("");
       expect(fitting(searchPattern(query), [`x${query}x`])).toEqual([`x${query}x`]);

@@ -11,11 +11,11 @@ function split(chunks) {
   return [...chunks.flatMap((chunk) => cleaned(splitter.push(Buffer.from(chunk)))), ...cleaned(splitter.end())];
 }
 
-test("however a stream is cut, the same whole lines come out", () => {
+test("however a stream is cut, the same whole lines come out", async () => {
   const text = fc
     .array(fc.constantFrom("a", "界", "\n", "\x1b[31m", "\r"), { maxLength: 50 })
     .map((parts) => Buffer.from(`${parts.join("")}\n`));
-  fc.assert(
+  await fc.assert(
     fc.property(text, fc.integer({ min: 1, max: 9 }), (bytes, size) => {
       const blocks = split(
         Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) => bytes.subarray(n * size, (n + 1) * size)),
@@ -52,9 +52,9 @@ test("two streams do not tear each other's lines, and neither waits for long", (
   expect(log).toMatch(/againlate\n$/);
 });
 
-test("merging loses no byte of either stream, and keeps each in order", () => {
+test("merging loses no byte of either stream, and keeps each in order", async () => {
   const writes = fc.array(fc.tuple(fc.constantFrom("a", "b"), fc.stringMatching(/^[xy\n]{1,6}$/)));
-  fc.assert(
+  await fc.assert(
     fc.property(writes, (all) => {
       let log = "";
       const merged = new Interleaver((chunk) => (log += chunk), new FakeClock());

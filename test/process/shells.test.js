@@ -94,11 +94,11 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
       expect(await checked.promise).toMatchObject({ result: "exit code 3", output: "one\ntwo" });
     });
 
-    test("it reads quoted words unchanged", () => {
+    test("it reads quoted words unchanged", async () => {
       const env = { PATH: process.env.PATH, HOME: scratchFolder(), LANG: "C.UTF-8" };
       const unit = fc.constantFrom(..."\\\\''\"$`!*?~#%=^&|;<>(){}[] \t\n-aé日", "%self");
       const wordLists = fc.array(fc.string({ unit }), { minLength: 30, maxLength: 60 });
-      fc.assert(
+      await fc.assert(
         fc.property(wordLists, (words) => {
           const command = ["printf", "%s\\0", ...words].map(quoteForShell).join(" ");
           expect(spawnSync(path, ["-c", command], { env, encoding: "utf8" }).stdout.split("\0")).toEqual([

@@ -41,9 +41,9 @@ test.each([
   expect(() => read(content)).toThrow(problem);
 });
 
-test("any JSON is read or is refused with its place", () => {
+test("any JSON is read or is refused with its place", async () => {
   const folder = scratchFolder();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.boolean(), (value, isNested) => {
       try {
         expect(read(JSON.stringify(isNested ? { autoStart: [value] } : value), folder).length).toBeLessThan(2);

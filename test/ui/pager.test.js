@@ -29,11 +29,11 @@ function pagerOn(content, width = 20, height = 3) {
   return { log, pager, show, after, said };
 }
 
-test("wrapping loses nothing, and no row is too wide", () => {
+test("wrapping loses nothing, and no row is too wide", async () => {
   const line = fc
     .array(fc.constantFrom("a", " ", "界", "👩‍👩‍👧", "e\u0301", "é", "─", "\x1b[31m", "\x1b[0m"), { maxLength: 60 })
     .map((parts) => parts.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(line, fc.integer({ min: 2, max: 20 }), (text, width) => {
       const rows = wrap(text, width);
       expect(rows.join("").replace(STYLE_CODES, "")).toBe(text.replace(STYLE_CODES, ""));

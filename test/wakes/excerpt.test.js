@@ -11,9 +11,9 @@ test("one long line gets all the room", () => {
   expect(Excerpt.of(`${"x".repeat(4000)}\n`).render()).toHaveLength(4000);
 });
 
-test("any flood fits its bytes, keeps its first and last line, and accounts for every other", () => {
+test("any flood fits its bytes, keeps its first and last line, and accounts for every other", async () => {
   const burst = fc.tuple(fc.integer({ min: 1, max: 1500 }), fc.constantFrom(0, 10, 900, 5000), fc.boolean());
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(burst, { minLength: 1, maxLength: 5 }), fc.constantFrom(4096, 2048, 512), (bursts, room) => {
       const excerpt = new Excerpt();
       const lines = [];

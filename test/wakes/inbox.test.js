@@ -174,14 +174,14 @@ test("all that was made in a wake's run shares one reserve, which the end of lon
   expect(times(MINUTE, SECOND, another("free"))).toHaveLength(30);
 });
 
-test("a message is 24 KB at most, however many sources are due and however long their prompts", () => {
+test("a message is 24 KB at most, however many sources are due and however long their prompts", async () => {
   const length = fc.constantFrom(0, 150, 3000, 19_000, 23_000, 23_300);
   const drafts = fc.array(fc.tuple(length, fc.constantFrom(0, 30, 4000)), {
     minLength: 1,
     maxLength: 600,
     size: "max",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(drafts, (sizes) => {
       const { inbox } = setUp();
       let delivered = 0;
