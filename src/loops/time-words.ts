@@ -40,7 +40,7 @@ const TIME_PHRASES = [
   MOMENT,
   HOW_OFTEN,
   NOW_AND_THEN,
-  String.raw`remind me|quarter[ -]hours?|\d+ ?(?:minut|segund|sekund|second|stunde|heure|hora|ore\b|uur\b)\w*`,
+  String.raw`remind me (?:in|at) ~?${NUMBER}|quarter[ -]hours?|\d+ ?(?:minut|segund|sekund|second|stunde|heure|hora|ore\b|uur\b)\w*`,
   String.raw`\d{4}-\d\d-\d\d(?:t\S+)?|${MONTH} \d{1,2}(?:st|nd|rd|th)?|\d{1,2}(?:st|nd|rd|th)? (?:of )?${MONTH}`,
   String.raw`(?:on|by|until|till) (?:the \d{1,2}(?:st|nd|rd|th)${NO_NOUN}|\d{1,2}/\d{1,2})`,
   `${SHORT_DAY} ?(?:[-,/&]|to|and|through) ?${SHORT_DAY}`,
@@ -62,6 +62,8 @@ const TIME_PHRASES = [
 /** A word counts only where it stands alone, and not as a part of a path, a name or a possessive. */
 const alone = (pattern: string): RegExp => new RegExp(String.raw`(?<![\w/.#$-])(?:${pattern})(?![\w/]|[-.'’]\w)`, "i");
 const TIME_PHRASE = alone(`(?:\\d+-)?(?:${TIME_PHRASES.join("|")})`);
+/** It needs a time, but adds nothing to a trigger that gives one. */
+const REMINDER = alone(String.raw`remind\s+me`);
 
 /** Time words that describe a thing, as in "the nightly build" and "the last 10 minutes", and say nothing of the loop. */
 const DESCRIPTION = new RegExp(
@@ -93,7 +95,7 @@ const TIME_AS_NAME = new RegExp(
 
 /** For text in which no trigger was found. */
 export function speaksOfTime(text: string): boolean {
-  return OPENS_WITH_TIME.test(text) || hasTimePhrase(text);
+  return OPENS_WITH_TIME.test(text) || REMINDER.test(text) || hasTimePhrase(text);
 }
 
 /** For the prompt beside a trigger: whether it has more to say on when the loop fires, or on when it ends. */

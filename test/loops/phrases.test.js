@@ -36,6 +36,8 @@ check the deploy hourly
 every 30s for 10 minutes look at the queue
 remind me in 20 minutes to push
 remind me in 10 about lunch
+remind me about lunch
+5m remind me in 10 about lunch
 5m check CI and quit when green
 0 0 9 * * 1-5 write the report
 0 0 9 * * MON write the report
