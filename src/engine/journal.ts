@@ -102,7 +102,7 @@ function lineOf(step: [string, string][]): string {
 function stepIn(line: string): object {
   try {
     const step = line === "" ? undefined : JSON.parse(line);
-    return (step?.version === VERSION && step.set) || {};
+    return (step?.version === VERSION && typeof step.set === "object" && step.set) || {};
   } catch (error) {
     debug("a line of the journal is torn", error);
     return {};
