@@ -65,6 +65,7 @@ export function adviceOn(ending: Ending): string[] {
 }
 
 function adviceOnStop(ending: Extract<Ending, { status: "stopped" }>): string | undefined {
+  if (ending.earlierEnding) return "It had ended already when its engine was lost, and its output with it.";
   switch (ending.by) {
     case "user":
     case "other-session":

@@ -96,12 +96,12 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   /** A monitor that its session remembers, but that no journal does. */
-  static lost({ id, name, command = name, cwd = "" }: OpenMonitor, owner: Owner, world: Surroundings): Monitor {
+  static lost({ id, name, command = name, cwd = "", ending }: OpenMonitor, owner: Owner, world: Surroundings): Monitor {
     const spec = { kind: "command", target: command, name, cwd, terminal: false } as const;
     const monitor = new Monitor(id, spec, world.logs.create(id), world);
     monitor.startedAt = world.clock.now();
     monitor.outbox.moveTo(owner);
-    monitor.findGone("crash");
+    monitor.findGone("crash", ending);
     return monitor;
   }
 
@@ -252,9 +252,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return isListenedTo(this.spec) && !this.spec.terminal;
   }
 
-  private findGone(by: Stopper): void {
+  private findGone(by: Stopper, earlierEnding?: string): void {
     this.stopping = { by, quietly: by === "agent" };
-    this.finish({ status: "stopped", by, exit: {}, endedAt: this.world.clock.now() });
+    this.finish({ status: "stopped", by, earlierEnding, exit: {}, endedAt: this.world.clock.now() });
   }
 
   private async endRun(by: Stopper): Promise<void> {

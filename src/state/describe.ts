@@ -25,6 +25,7 @@ export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | 
 }
 
 export function describeEnding(ending: Ending): string {
+  if (ending.status === "stopped" && ending.earlierEnding) return ending.earlierEnding;
   const { neededSigkill, survivors } = ending.exit;
   const isStopped = ending.status === "stopped";
   const words = isStopped ? `stopped ${STOPPERS[ending.by]}` : `${ending.status}, ${describeExit(ending.exit)}`;

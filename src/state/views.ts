@@ -46,7 +46,8 @@ export type Phase =
 
 export type Ending =
   | { status: "completed" | "error" | "down"; endedAt: number; exit: Exit; mayHaveLackedInput?: boolean }
-  | { status: "stopped"; endedAt: number; exit: Exit; by: Stopper };
+  /** `earlierEnding` says in words how it had ended, before an engine and its journal were lost. */
+  | { status: "stopped"; endedAt: number; exit: Exit; by: Stopper; earlierEnding?: string };
 
 export type Stopper = "agent" | "user" | "other-session" | "timeout" | "expiry" | "unattended" | "crash";
 

@@ -121,7 +121,14 @@ test("a new engine takes over the last one's hold and reminder, and repeats no w
   await first.loops.create({ trigger: "in 1s", prompt: "once", readOnly: true });
   expect(first.wake(SECOND, "error")).toMatch(/once/);
   const expected = [
-    { id: "1", name: "deploy", command: "make deploy", cwd: first.cwd, awaited: true, ending: "completed, exit code 0" },
+    {
+      id: "1",
+      name: "deploy",
+      command: "make deploy",
+      cwd: first.cwd,
+      awaited: true,
+      ending: "completed, exit code 0",
+    },
     { id: "2", name: "unwanted", command: "serve", cwd: first.cwd },
   ];
   const second = await first.successor({ loopsPath: first.loopsPath, lastIds: { monitor: 2, loop: 1 }, expected });
@@ -131,6 +138,6 @@ test("a new engine takes over the last one's hold and reminder, and repeats no w
     expect.stringMatching(/provider error/),
     first.lastDigest.readOnly,
   ]);
-  expect(second.wake()).toMatch(/^(?![\s\S]*#2)[\s\S]*#1 \(deploy\)[\s\S]*completed, exit code 0/);
+  expect(second.wake()).toMatch(/^(?![\s\S]*(#2|not finished))[\s\S]*#1 \(deploy\)[\s\S]*completed, exit code 0/);
   expect([second.wake(), second.snapshot().loops]).toEqual([undefined, []]);
 });
