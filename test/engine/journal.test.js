@@ -9,7 +9,12 @@ import { fenced, Rig, scratchFolder } from "../support/fixtures.js";
 function setUp() {
   const folder = scratchFolder();
   const journal = new Journal(folder);
-  return { folder, journal, path: join(folder, "journal"), stored: () => Object.fromEntries(new Journal(folder).read()) };
+  return {
+    folder,
+    journal,
+    path: join(folder, "journal"),
+    stored: () => Object.fromEntries(new Journal(folder).read()),
+  };
 }
 
 function step(journal, values) {

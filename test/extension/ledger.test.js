@@ -19,10 +19,9 @@ test("entries of format 1 give the last ids and the open monitors, and only a ch
   ];
   const pi = { appendEntry: vi.fn() };
   const ledger = new Ledger(pi, { sessionManager: { getEntries: () => entries } });
-  expect([ledger.lastIds, ledger.closeAll(), ledger.closeAll()]).toEqual([
-    { monitor: 2, loop: 5 },
-    [{ id: "2", name: "b" }],
-    [],
-  ]);
+  const { lastIds, open } = ledger;
+  expect([lastIds, open]).toEqual([{ monitor: 2, loop: 5 }, [{ id: "2", name: "b" }]]);
+  for (const stillOpen of [open, [], []]) ledger.update({ open: stillOpen, lastIds });
+  expect(ledger.open).toEqual([]);
   expect(pi.appendEntry).toHaveBeenCalledOnce();
 });

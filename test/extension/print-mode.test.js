@@ -10,7 +10,7 @@ test("every 30 minutes the agent is told what it still waits for, whatever else 
     { id: "1", name: "build", awaited: true },
     { id: "2", name: "watcher" },
   ];
-  const host = Object.assign(new EventEmitter(), { status: { open }, engine() {} });
+  const host = Object.assign(new EventEmitter(), { status: { open }, own() {} });
   const run = new PrintRun(
     { host, closing: new AbortController().signal },
     { takeForRun: async () => ({ text: "a line" }) },

@@ -48,9 +48,7 @@ test("when the clock is set back, intervals keep their length and a time of day 
   expect(rig.wake(2 * MINUTE)).toMatch(/Loop #3/);
   rig.clock.jump(-HOUR);
   rig.clock.advance(SECOND);
-  const waits = rig
-    .snapshot()
-    .loops.map(({ nextFireAt }) => Math.round((nextFireAt - rig.clock.now()) / MINUTE));
+  const waits = rig.snapshot().loops.map(({ nextFireAt }) => Math.round((nextFireAt - rig.clock.now()) / MINUTE));
   expect(waits).toEqual([5, 3, 25 * 60 - 1]);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reportList } from "../../src/agent/monitor-list.ts";
+import { monitorList } from "../../src/agent/monitor-list.ts";
 import { MINUTE } from "../../src/time/duration.ts";
 import { fenced, Rig } from "../support/fixtures.js";
 import { gate } from "../support/world.js";
@@ -65,9 +65,12 @@ test("the list fences what commands say, and names each of many monitors within 
   await rig.runToEnd(`echo '{"progress":{"current":1,"total":4,"message":"linking"}}'; seq 9`, {
     description: "build",
   });
-  expect(fenced(reportList(await rig.call.listMonitors(), 0))).toEqual(["Progress: 1/4 linking", "5\n6\n7\n8\n9"]);
+  expect(fenced(monitorList(await rig.call.listMonitors(), rig.folder, 0))).toEqual([
+    "Progress: 1/4 linking",
+    "5\n6\n7\n8\n9",
+  ]);
   await Promise.all(Array.from({ length: 60 }, () => rig.runToEnd("seq -f '%0900.0f' 5")));
-  const text = reportList(await rig.call.listMonitors(), 0);
+  const text = monitorList(await rig.call.listMonitors(), rig.folder, 0);
   expect([Buffer.byteLength(text) < 50 * 1024, text.match(/^Monitor #/gm).length]).toEqual([true, 61]);
 });
 

@@ -227,7 +227,7 @@ test("only a command that ended soon, and had a terminal for its output alone, i
 test("a wake for the user's command names it and its folder", async () => {
   const rig = await Rig.start();
   await rig.runToEnd("exit 7", { description: "deploy", startedBy: "user" });
-  expect(rig.wake()).toContain(`The user started it, in ${rig.cwd}: exit 7`);
+  expect(rig.wake()).toContain(`The user started it.\nCommand, in ${rig.cwd}: exit 7`);
 });
 
 test("an agent that starts a failing command in each wake gets 30 more, but the end of long work at once", async () => {

@@ -48,13 +48,13 @@ test.runIf(process.platform === "linux")("a full disk is shown, and the last lin
   const log = new LogFile(path);
   log.append(Buffer.from("one\ntwo\n"));
   expect(log.view().error).toMatch(/^8 bytes of output could not be saved: ENOSPC/);
-  expect(tailOf(log, 1, 1000).lines).toEqual(["two"]);
+  expect(tailOf(log.view(), 1, 1000, log.unsaved).lines).toEqual(["two"]);
 });
 
 test("a tail keeps blank lines and an unfinished one, and marks a line that began earlier", () => {
-  expect(tailOf(logWith("a\nb\n\nc"), 3, 1000)).toEqual({ lines: ["b", "", "c"], earlierBytes: 2 });
-  expect(tailOf(logWith(""), 3, 1000).lines).toEqual([]);
-  expect(tailOf(logWith("界".repeat(100)), 3, 10).lines).toEqual(["…界界界界"]);
+  expect(tailOf(logWith("a\nb\n\nc").view(), 3, 1000)).toEqual({ lines: ["b", "", "c"], earlierBytes: 2 });
+  expect(tailOf(logWith("").view(), 3, 1000).lines).toEqual([]);
+  expect(tailOf(logWith("界".repeat(100)).view(), 3, 10).lines).toEqual(["…界界界界"]);
 });
 
 test("segments are bounded, whole in their characters, and the same from both directions", async () => {
@@ -181,7 +181,7 @@ test.each([
   for (const log of logs) {
     const { start, end, error } = log.view();
     expect([end, end - start, error]).toEqual([rounds * chunk + 7, statSync(log.path).size, undefined]);
-    expect(tailOf(log, 2, 100).lines).toEqual([`${(rounds - 1) % 10}......`, "newest"]);
+    expect(tailOf(log.view(), 2, 100, log.unsaved).lines).toEqual([`${(rounds - 1) % 10}......`, "newest"]);
   }
 });
 
@@ -212,7 +212,10 @@ test.each([
   disk.size = disk.used() + free;
   disk.clock.advance(2000);
   await eventually(() => disk.used() <= disk.size / 8);
-  expect([tailOf(large, 1, 100).lines, tailOf(small, 1, 100).lines]).toEqual([["newest"], ["precious"]]);
+  expect([
+    tailOf(large.view(), 1, 100, large.unsaved).lines,
+    tailOf(small.view(), 1, 100, small.unsaved).lines,
+  ]).toEqual([["newest"], ["precious"]]);
   expect(large.view()).toMatchObject({ start: 40 * MB + 7 - statSync(large.path).size, end: 40 * MB + 7, error });
 });
 

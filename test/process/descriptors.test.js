@@ -35,13 +35,14 @@ test.each(LIMITS.flatMap((limit) => KINDS.map((options) => [limit, options])))(
     let result = await pi.call("MonitorCreate", request);
     for (; !result.isError; count++) result = await pi.call("MonitorCreate", request);
     expect(result.text).toMatch(REFUSAL);
-    await expect(client.call.restartMonitor("1")).rejects.toThrow(REFUSAL);
+    // A run that is replaced leaves its descriptors to the next.
+    await client.call.restartMonitor("1");
 
     expect((await world.list()).monitors.map(({ status }) => status)).toEqual(Array(count).fill("running"));
     expect(await pi.use("MonitorOutput", { monitorId: "1" })).toContain("up");
     await pi.use("LoopCreate", { trigger: "5h", prompt: "Look" });
     expect(readdirSync(join(world.home, ".pi"), { recursive: true }).join()).toMatch(/loops.*\.json/);
-    for (const id of ["1", "2"]) await client.call.stopMonitor(id, "agent");
+    for (const id of ["1", "2"]) await client.call.stopMonitor(id);
     expect((await pi.call("MonitorCreate", request)).details).toEqual({ monitorId: String(count + 1) });
     expect((await world.list()).monitors.at(-1).status).toBe("running");
     client.close();

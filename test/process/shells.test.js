@@ -90,7 +90,11 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
     test("a loop's check runs in it", async () => {
       const rig = await rigWithShell();
       const checked = Promise.withResolvers();
-      new Checker("echo one\necho two; exit 3", { clock: rig.clock, launcher: rig.launcher, session: { cwd: rig.cwd, shell: rig.shell } }, checked.resolve).tick();
+      new Checker(
+        "echo one\necho two; exit 3",
+        { clock: rig.clock, launcher: rig.launcher, session: { cwd: rig.cwd, shell: rig.shell } },
+        checked.resolve,
+      ).tick();
       expect(await checked.promise).toMatchObject({ result: "exit code 3", output: "one\ntwo" });
     });
 

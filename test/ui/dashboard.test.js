@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import stringWidth from "string-width";
 import { expect, test, vi } from "vitest";
 import { MINUTE } from "../../src/time/duration.ts";
@@ -78,12 +79,12 @@ test.each([
 
 test("a doubled key needs its second press within 4 s, on the same item, and not from a held key", async () => {
   const rig = await sampleRig();
-  const { press, refresh, screen, call } = await mount(rig);
+  const { press, screen, call } = await mount(rig);
   expect(press("s")).toMatch(/Press s again to stop monitor #1/);
   press({ name: "s", isRepeat: true });
   rig.clock.advance(4000);
   press("s", "j", "k", "s", "R", "s");
-  await refresh();
+  await nextTurn();
   expect(call.stopMonitor).not.toHaveBeenCalled();
   press("s");
   await eventually(() => /stopped.*#1/.test(screen()));

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { textOf } from "../../src/agent/message.ts";
 import { Excerpt } from "../../src/wakes/excerpt.ts";
-import { textOf } from "../../src/wakes/source.ts";
 
 test("a few lines come whole, with repeats folded", () => {
   expect(Excerpt.of("a\nb\nb\nb\n\nc\n").render()).toBe("a\nb [3 times]\n\nc");

@@ -8,7 +8,11 @@ import { FakeClock } from "../support/fake-clock.js";
 
 function setUp() {
   const clock = new FakeClock();
-  const inbox = new Inbox(clock, { ...writer, section: ({ title, paragraphs }) => sectionOf(title, paragraphs) }, () => {});
+  const inbox = new Inbox(
+    clock,
+    { ...writer, section: ({ title, paragraphs }) => sectionOf(title, paragraphs) },
+    () => {},
+  );
   const source = (label, { output = "", ...traits } = {}) => ({
     key: label,
     label,
