@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { holderOf, Lock } from "../../src/registry/lock.ts";
 import { ownPresence } from "../../src/registry/presence.ts";
 import { MINUTE } from "../../src/time/duration.ts";
+import { contenders } from "../support/contenders.js";
 import { livePresence, scratchFolder } from "../support/fixtures.js";
 
 /** Another process, which listens at its door until it is killed. */
@@ -24,16 +25,27 @@ function age(folder, ms) {
   for (const name of readdirSync(folder)) utimesSync(join(folder, name), then, then);
 }
 
-test.each([2, 8, 24])("of %i contenders at once exactly one holds it, and the next after a release", async (count) => {
-  const contenders = await Promise.all(Array.from({ length: count }, () => livePresence()));
-  const folder = scratchFolder();
-  for (let round = 0; round < 5; round++) {
-    const locks = await Promise.all(contenders.map((presence) => Lock.acquire(folder, presence)));
-    expect(locks.filter(Boolean)).toHaveLength(1);
-    expect(await holderOf(folder)).toEqual(contenders[locks.findIndex(Boolean)]);
-    locks.find(Boolean).release();
-    expect(readdirSync(folder)).toEqual([]);
+test("of eight processes that contend at the same moment, exactly one holds it", async () => {
+  const script = `
+    import { openDoor } from "./src/registry/door.ts";
+    import { Lock } from "./src/registry/lock.ts";
+    import { ownPresence } from "./src/registry/presence.ts";
+    const door = ${JSON.stringify(scratchFolder())} + "/" + process.pid;
+    await openDoor(door, async () => {});
+    const act = async (folder) => ((await Lock.acquire(folder, ownPresence(door))) ? process.pid : null);`;
+  const contend = await contenders(8, script);
+  for (let round = 0; round < 10; round++) {
+    const folder = scratchFolder();
+    const holders = (await contend(folder)).filter(Boolean);
+    expect(holders).toEqual([(await holderOf(folder))?.pid]);
   }
+});
+
+test("a released lock leaves nothing, and can be taken again", async () => {
+  const folder = scratchFolder();
+  (await Lock.acquire(folder, await livePresence())).release();
+  expect(readdirSync(folder)).toEqual([]);
+  expect((await Lock.acquire(folder, await livePresence())).isHeld).toBe(true);
 });
 
 test("a living holder keeps it however old its claim is, and a killed one loses it at once", async () => {

@@ -1,19 +1,11 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { buildSync } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { lastMonitorId, takeMonitorId } from "../../src/registry/monitor-ids.ts";
-import { Rig, scratchFolder, scratchHome } from "../support/fixtures.js";
+import { contenders } from "../support/contenders.js";
+import { Rig, scratchHome } from "../support/fixtures.js";
 
 const TAKER = `
-  import { takeMonitorId } from "../../src/registry/monitor-ids.ts";
-  process.stdin.resume().on("end", () => {
-    console.log(JSON.stringify(Array.from({ length: 200 }, () => takeMonitorId("/project", 0))));
-  });
-  console.error("ready");
-`;
+  import { takeMonitorId } from "./src/registry/monitor-ids.ts";
+  const act = (project) => Array.from({ length: 200 }, () => takeMonitorId(project, 0));`;
 
 test("ids count up for each project, and stay above those that the conversation has seen", () => {
   scratchHome();
@@ -23,13 +15,8 @@ test("ids count up for each project, and stay above those that the conversation 
 
 test("processes that take ids at the same moment never get the same one", async () => {
   scratchHome();
-  const outfile = join(scratchFolder(), "taker.cjs");
-  buildSync({ stdin: { contents: TAKER, resolveDir: import.meta.dirname }, bundle: true, platform: "node", outfile });
-  const takers = Array.from({ length: 6 }, () => spawn(process.execPath, [outfile]));
-  for (const taker of takers) onTestFinished(() => void taker.kill());
-  await Promise.all(takers.map(({ stderr }) => once(stderr, "data")));
-  for (const { stdin } of takers) stdin.end();
-  const ids = (await Promise.all(takers.map(({ stdout }) => json(stdout)))).flat();
+  const take = await contenders(6, TAKER);
+  const ids = (await take("/project")).flat();
   expect(ids.sort((a, b) => a - b)).toEqual(Array.from({ length: 1200 }, (_, n) => n + 1));
   expect(lastMonitorId("/project")).toBe(1200);
 });
