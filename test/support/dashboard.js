@@ -7,6 +7,7 @@ import { LogReader } from "../../src/output/log-reader.ts";
 import { searchPattern } from "../../src/output/pattern.ts";
 import { findSegments } from "../../src/output/search.ts";
 import { Live } from "../../ui/full-screen.tsx";
+import { ACTIONS } from "../../ui/model/actions.ts";
 import { Dashboard } from "../../ui/model/dashboard.ts";
 import { STYLE_CODES, terminalTheme } from "../../ui/theme.ts";
 import { App } from "../../ui/views/app.tsx";
@@ -37,7 +38,7 @@ export async function mount(rig, size = { columns: 100, rows: 24 }, component = 
     },
   });
   await follower.refresh();
-  const place = { hugs: false, copy: vi.fn(async () => {}), quit: vi.fn() };
+  const place = { hugs: false, copy: vi.fn(async () => {}), quit: vi.fn(), actions: ACTIONS };
   const dashboard = new Dashboard(follower, place, size, rig.clock);
   const element = () => createElement(component, { dashboard, theme: terminalTheme });
   const ink = render(element());
