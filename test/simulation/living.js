@@ -1,0 +1,2 @@
+/** The doors of the simulated processes that are alive. */
+export const livingDoors = new Set();
