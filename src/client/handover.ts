@@ -15,6 +15,7 @@ export interface Handover {
   listing: Listing;
   doorbell: Server | undefined;
   leases: { folder: string; status: LeaseStatus | undefined }[];
+  takesAlong?: boolean;
   /** Ends the leases that have not been taken up. */
   close(): void;
 }

@@ -148,6 +148,7 @@ export class Host
       listing: this.listing,
       doorbell: this.doorbell,
       leases: held.map(({ tie }) => ({ folder: tie.boot.folder, status: leaving ? undefined : tie.status })),
+      takesAlong: leaving === "take-along",
       close() {
         for (const { client } of held) client.close();
       },
@@ -167,7 +168,7 @@ export class Host
   }
 
   leaseRequest(): Omit<LeaseRequest, "expected"> {
-    return { ...this.settings.describe(), listing: this.listing };
+    return { ...this.settings.describe(), listing: this.listing, takesAlong: this.handover?.takesAlong };
   }
 
   statusChanged(): void {

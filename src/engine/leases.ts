@@ -54,7 +54,7 @@ export class Leases extends EventEmitter<{ added: [Lease] }> {
   async open(request: LeaseRequest): Promise<Lease> {
     const before = this.find(request.listing.folder);
     const goesOn = before && !before.leaving && before.sessionId === request.listing.id;
-    if (before && !goesOn) await this.leave(before, before.leaving ?? "switch");
+    if (before && !goesOn) await this.leave(before, request.takesAlong ? "take-along" : (before.leaving ?? "switch"));
     const lease = goesOn ? before : this.add(new Lease(request, this.world));
     await lease.connect(request);
     for (const monitor of before && !goesOn ? before.monitors : []) {

@@ -23,6 +23,8 @@ export interface LeaseRequest {
   /** Those in the last loop wakes that the session has recorded. */
   lastFires: Fire[];
   run: "none" | "user" | "wake";
+  /** The monitors of the same Pi's last session go with it. The engine that was told so may have died since. */
+  takesAlong?: boolean;
   /** What the engine before this one had open for it. */
   expected: OpenMonitor[];
 }
