@@ -14,7 +14,7 @@ const RECHECK_MS = 50;
 /** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
 const DEFERRAL_MS = 60_000;
 
-type RemoteInbox = Pick<Inboxes, "take" | "confirm" | "release" | "withhold" | "runEnded" | "userSpoke">;
+type RemoteInbox = Pick<Inboxes, "take" | "confirm" | "release" | "withhold" | "runEnded" | "agentIsIdle" | "userSpoke">;
 
 export interface Surroundings {
   inbox(): RemoteInbox | undefined;
@@ -42,6 +42,7 @@ export class Courier {
   private runIsFromWake = false;
   /** From a wake's receipt until its run ends or the user speaks. */
   private isInWakeRun = false;
+  private lastOutcome: RunOutcome = "completed";
   private revision: Digest | undefined;
   private readonly recheck: Alarm;
 
@@ -86,10 +87,14 @@ export class Courier {
     return unlessAborted(taking, abort, () => undefined);
   }
 
-  statusChanged(status: Pick<LeaseStatus, "inFlight" | "revision"> | undefined): void {
+  statusChanged(status: Pick<LeaseStatus, "inFlight" | "revision" | "awaitsAnswer"> | undefined): void {
     this.revision = status?.revision;
     if (this.sent && this.revision?.id === this.sent.digest.id) this.revise(this.revision);
     if (status?.inFlight !== undefined) this.accountFor(status.inFlight);
+    // A run may have ended while its engine was being replaced.
+    if (status?.awaitsAnswer && !this.isRunning) {
+      this.world.inBackground(this.world.inbox()?.agentIsIdle(this.lastOutcome));
+    }
     this.poke();
   }
 
@@ -126,6 +131,7 @@ export class Courier {
     this.guard.release();
     const { tokens = 0 } = this;
     this.tokens = undefined;
+    this.lastOutcome = outcome;
     this.runIsFromLifecycle = false;
     this.runIsFromWake = false;
     this.isInWakeRun = false;

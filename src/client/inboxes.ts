@@ -27,6 +27,7 @@ export class Inboxes {
       reminder: all.find(({ reminder }) => reminder)?.reminder,
       inFlight: live.find(({ inFlight }) => inFlight)?.inFlight,
       revision: live.find(({ revision }) => revision)?.revision,
+      awaitsAnswer: live.some(({ awaitsAnswer }) => awaitsAnswer),
       notes: live.flatMap(({ notes }) => notes),
       pendingWakes: sum(({ pendingWakes }) => pendingWakes),
       activeLoops: sum(({ activeLoops }) => activeLoops),
@@ -63,6 +64,10 @@ export class Inboxes {
 
   runEnded(outcome: RunOutcome, tokens: number): Promise<unknown> {
     return this.tellAll((call) => call.runEnded(outcome, tokens));
+  }
+
+  agentIsIdle(lastOutcome: RunOutcome): Promise<unknown> {
+    return this.tellAll((call) => call.agentIsIdle(lastOutcome));
   }
 
   userSpoke(): Promise<unknown> {

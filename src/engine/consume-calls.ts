@@ -38,6 +38,7 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
       lease().inbox.isInWakeRun = true;
     },
     runEnded: (outcome, tokens) => lease().inbox.runEnded(outcome, tokens),
+    agentIsIdle: (lastOutcome) => lease().inbox.agentIsIdle(lastOutcome),
     userSpoke: () => lease().inbox.userSpoke(),
     mute: (muted) => lease().inbox.mute(muted),
   };

@@ -113,7 +113,6 @@ export class Lease implements Owner {
     this.request = request;
     if (this.isHome && !this.loops) await this.openLoops(request);
     this.takeUpInheritance();
-    if (request.run === "none") this.inbox.agentIsIdle();
     if (request.run === "wake") this.inbox.isInWakeRun = true;
     for (const monitor of request.expected) {
       if (!this.world.monitors.find(monitor.id)) this.world.monitors.reportLost(monitor, this);
@@ -158,6 +157,7 @@ export class Lease implements Owner {
       reminder: inbox.reminder,
       inFlight: inbox.inFlightId,
       revision: inbox.revision,
+      awaitsAnswer: inbox.awaitsAnswer,
       notes: inbox.notes.pending,
       pendingWakes: inbox.waitingCount,
       activeLoops: scheduler?.all.filter(({ isActive }) => isActive).length ?? 0,

@@ -78,6 +78,8 @@ export interface ConsumeCalls {
   confirmNotes(ids: string[]): void;
   /** Another engine's wake has been recorded. */
   enterWakeRun(): void;
+  /** No run is under way, and this is how the last one ended. */
+  agentIsIdle(lastOutcome: RunOutcome): void;
   runEnded(outcome: RunOutcome, tokens: number): void;
   userSpoke(): void;
   mute(muted: boolean): void;

@@ -39,6 +39,8 @@ export interface LeaseStatus {
   inFlight?: string;
   /** Present once a source of that digest has been stopped. */
   revision?: Digest;
+  /** A wake has been recorded, and the engine has not heard how its run ended. */
+  awaitsAnswer: boolean;
   notes: Note[];
   pendingWakes: number;
   activeLoops: number;

@@ -100,6 +100,10 @@ export class Inbox<News> {
     return { ...digest, ...this.writer.withdrawal, fires: [], withdrawn };
   }
 
+  get awaitsAnswer(): boolean {
+    return this.unanswered.length > 0 && !this.owesReminder;
+  }
+
   get waitingCount(): number {
     return this.queue.size;
   }
@@ -219,8 +223,8 @@ export class Inbox<News> {
   }
 
   /** No run is under way, so if a wake is still unanswered, word of its run's end has been lost. */
-  agentIsIdle(): void {
-    if (this.unanswered.length > 0 && !this.owesReminder) this.runEnded("completed", 0);
+  agentIsIdle(lastOutcome: RunOutcome = "completed"): void {
+    if (this.awaitsAnswer) this.runEnded(lastOutcome, 0);
   }
 
   userSpoke(): void {
