@@ -98,8 +98,14 @@ export class Loop implements WakeSource<LoopNews> {
 
   /** Counts a wake that the session has recorded, but that its file does not know of, as Pi and engine both died. */
   countRecorded(fires: Fire[]): void {
-    if (!fires.some(({ loopId, number }) => loopId === this.saved.id && number > this.saved.fireCount)) return;
-    if (this.draft()?.fire) this.delivered();
+    const recorded = fires.find(({ loopId, number }) => loopId === this.saved.id && number > this.saved.fireCount);
+    if (!recorded) return;
+    if (this.draft()?.fire && this.told?.pending) {
+      // Events that came after the wake was composed are still to be told.
+      const { pending } = this.told;
+      pending.events = Math.min(pending.events, recorded.events ?? pending.events);
+      this.delivered();
+    }
     this.awaits = undefined;
     if (this.isGoal && this.isActive) this.start();
   }
@@ -195,8 +201,8 @@ export class Loop implements WakeSource<LoopNews> {
       readOnly: saved.readOnly ? { updatableLoopId: this.isGoal ? saved.id : undefined } : undefined,
       fromLifecycle: isLifecycleEvent(eventOf(saved.trigger)),
     };
-    const fire = news.kind === "loop-fire" ? { loopId: saved.id, number: saved.fireCount + 1 } : undefined;
-    return { news, rules, fire };
+    if (news.kind !== "loop-fire") return { news, rules };
+    return { news, rules, fire: { loopId: saved.id, number: saved.fireCount + 1, events: news.pending.events } };
   }
 
   delivered(): void {

@@ -42,6 +42,8 @@ export interface RunRules {
 export interface Fire {
   loopId: string;
   number: number;
+  /** How many events it tells of. Without that, it stands for all that were pending. */
+  events?: number;
 }
 
 /** One source's news in words. */
