@@ -56,7 +56,7 @@ export class Leases extends EventEmitter<{ added: [Lease] }> {
     const goesOn = before && !before.leaving && before.sessionId === request.listing.id;
     if (before && !goesOn) await this.leave(before, request.takesAlong ? "take-along" : (before.leaving ?? "switch"));
     const lease = goesOn ? before : this.add(new Lease(request, this.world));
-    await lease.connect(request);
+    // This must not wait, or the journal could hold the new lease with ends that are still for the old session.
     for (const monitor of before && !goesOn ? before.monitors : []) {
       if (before?.leaving === "take-along") {
         takeAlong(monitor, lease);
@@ -65,6 +65,7 @@ export class Leases extends EventEmitter<{ added: [Lease] }> {
         place(monitor, [lease]);
       }
     }
+    await lease.connect(request);
     this.placeKept();
     return lease;
   }
