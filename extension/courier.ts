@@ -14,7 +14,10 @@ const RECHECK_MS = 50;
 /** A deferred message that has not come this long after another run went into that run's queue, and was cleared. */
 const DEFERRAL_MS = 60_000;
 
-type RemoteInbox = Pick<Inboxes, "take" | "confirm" | "release" | "withhold" | "runEnded" | "agentIsIdle" | "userSpoke">;
+type RemoteInbox = Pick<
+  Inboxes,
+  "take" | "confirm" | "release" | "withhold" | "runEnded" | "agentIsIdle" | "userSpoke"
+>;
 
 export interface Surroundings {
   inbox(): RemoteInbox | undefined;

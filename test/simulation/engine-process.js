@@ -7,10 +7,13 @@ import { Viewers } from "../../src/engine/viewers.ts";
 import { removeFolder } from "../../src/system/private-folder.ts";
 import { livingDoors } from "./living.js";
 
+const STOP_MS = 20;
+
 /** A real engine with its real files, in place of its process. Its commands do what the schedule tells them to. */
 export class EngineProcess {
   isAlive = true;
   worksUnderWay = 0;
+  stopsUnderWay = 0;
   wires = [];
   /** The running commands, by their text. */
   commands = new Map();
@@ -26,6 +29,11 @@ export class EngineProcess {
     this.engine = new Engine(boot, { clock, presence: this.presence, launcher });
     this.feeds = new LeaseFeeds(this.engine, (work) => setImmediate(whileAlive(work)));
     this.ready = this.#during(() => this.engine.recover());
+  }
+
+  /** It has work that will be done without any time passing. */
+  get isBusy() {
+    return this.worksUnderWay > 0 && this.stopsUnderWay === 0;
   }
 
   accept(wire, messages) {
@@ -49,7 +57,7 @@ export class EngineProcess {
   }
 
   async leaveIfIdle() {
-    if (!this.engine.isIdle || this.wires.some(({ toEngine }) => toEngine.length > 0)) return;
+    if (!this.engine.isIdle || this.worksUnderWay > 0 || this.wires.some(({ toEngine }) => toEngine.length > 0)) return;
     for (const wire of this.wires) wire.closeAtEngine(0);
     if (await this.engine.close()) removeFolder(this.folder);
     this.die(0);
@@ -79,7 +87,14 @@ export class EngineProcess {
       resolve(how);
     };
     this.commands.set(command, { print: (line) => output("stdout", Buffer.from(`${line}\n`)), exit });
-    return { pid: 1, ended: promise, stop: () => exit({ signal: "SIGTERM" }) };
+    const stop = () => {
+      this.stopsUnderWay++;
+      this.engine.clock.after(STOP_MS, () => {
+        this.stopsUnderWay--;
+        exit({ signal: "SIGTERM" });
+      });
+    };
+    return { pid: 1, ended: promise, stop };
   }
 
   async #during(work) {

@@ -86,7 +86,7 @@ export class Judge {
     if (outcome !== "error") this.#unanswered.delete(session);
   }
 
-  /** A reminder is owed for as long as a session stays open, and its engines hear how its runs end. */
+  /** A reminder is owed only for as long as a session stays open. */
   forgetUnanswered(session) {
     this.#unanswered.delete(session);
   }

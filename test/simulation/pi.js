@@ -24,6 +24,7 @@ export class Pi {
   }
 
   async reload() {
+    this.takesAlong = false;
     const held = await this.#close();
     // A reload takes far longer than the calls that are on their way.
     await Promise.allSettled(held.map(({ client }) => client.call.hello()));
@@ -32,6 +33,7 @@ export class Pi {
 
   async switchTo(session, how) {
     this.nextSession = session;
+    this.takesAlong = how === "take-along";
     const held = await this.#close();
     await Promise.allSettled(held.map(({ client }) => client.call.leave(how)));
     await this.#open(
@@ -80,6 +82,7 @@ export class Pi {
       loopsPath: loopsPath(session.id),
       lastIds: session.lastIds,
       lastFires: session.lastFires,
+      takesAlong: this.takesAlong,
       run: this.agent.courier.run,
     });
     const statusChanged = (status) => {

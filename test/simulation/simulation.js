@@ -29,7 +29,11 @@ export async function simulate(schedule, folder) {
 /** Every session is opened, since some news is for one alone, and is left to hear all that there is. */
 async function calmDown(world) {
   const { judge } = world;
-  await world.drain();
+  for (let waits = 0; world.pis.some(({ isChanging }) => isChanging); waits++) {
+    if (waits === MOST_WAITS) return judge.fault("a session never finishes opening or closing");
+    await world.drain();
+    await pass(world, 100);
+  }
   for (const _ of world.closedSessions) await open(world, 0);
   await world.settle();
   await finishRuns(world);

@@ -45,6 +45,49 @@ function start(pi, world, { keep = false, urgent = false }) {
   return monitor;
 }
 
+function print(world, monitor) {
+  if (!monitor) return;
+  const token = world.judge.expect(monitor.name, world.newName("line"), { isExcused: monitor.isGivenUp });
+  commandOf(world, monitor).print(token.text);
+}
+
+const emit = withLoop(["events"], async (loop, call, world) => {
+  const token = world.judge.expect(loop.name, world.newName("event"), { isExcused: true });
+  const { folder } = world.pis.find(({ session }) => session === loop.session);
+  await call.emit("deploy:done", token.text);
+  if (token.fate !== "excused" || loop.isDeleted) return;
+  token.fate = "owed";
+  token.folder = folder;
+  token.at = world.clock.awake();
+  // The engine that answered may have died since.
+  if (!world.engineAt(folder)) token.unsavedIn = folder;
+});
+
+/** Has a wake come due, and takes it this many moves along its way. */
+async function handOverUpTo(world, pi, moves) {
+  const number = openPis(world).indexOf(pi);
+  emit(world, number);
+  await world.drain();
+  print(world, running(world)[0]);
+  await pass(world, 2000);
+  for (let move = 0; move < moves; move++) {
+    if (world.queues.length > 0) world.queues[0].shift()();
+    else if (pi.agent.phase === "starting") await newsWhileStarting(world, pi, number);
+    else pi.agent.step(0);
+    await world.settle();
+  }
+}
+
+/** Pi is slow to record a wake, so that its sources have more to tell by then. */
+async function newsWhileStarting(world, pi, number) {
+  emit(world, number);
+  print(world, running(world)[0]);
+  await world.drain();
+  await pass(world, 1000);
+  await world.drain();
+  pi.agent.step(0);
+}
+
 function expectEnd(world, monitor) {
   const isAttended = world.pis.length > 0 || world.wires.some(({ isOpenAtEngine }) => isOpenAtEngine);
   world.judge.expect(monitor.name, "end", {
@@ -95,7 +138,6 @@ function killEngine(world, process, number) {
   }
   const pi = world.allPis.find(({ folder }) => folder === process.folder);
   if (!pi.isAlive || pi.isChanging) excuseUnsavedEvents(world, pi);
-  for (const { session } of world.pis) judge.forgetUnanswered(session);
   if (number % 2) process.tearJournal();
   process.die(number % 3);
 }
@@ -103,6 +145,12 @@ function killEngine(world, process, number) {
 function killPi(world, pi) {
   leave(world, pi);
   pi.die();
+}
+
+function killBoth(world, pi, number) {
+  const process = world.engineAt(pi.folder);
+  killPi(world, pi);
+  if (process) killEngine(world, process, number);
 }
 
 function switchSession(how) {
@@ -156,15 +204,7 @@ export const STEPS = {
       if (running(world).length < MOST_RUNNING) start(pi, world, { keep: number % 2 === 1, urgent: number % 3 === 0 });
     }),
   ],
-  line: [
-    30,
-    (world, number) => {
-      const monitor = pick(running(world), number);
-      if (!monitor) return;
-      const token = world.judge.expect(monitor.name, world.newName("line"), { isExcused: monitor.isGivenUp });
-      commandOf(world, monitor).print(token.text);
-    },
-  ],
+  line: [30, (world, number) => print(world, pick(running(world), number))],
   end: [8, (world, number) => end(world, pick(running(world), number))],
   stop: [
     6,
@@ -215,22 +255,7 @@ export const STEPS = {
       world.inBackground(creating);
     }),
   ],
-  event: [
-    14,
-    withLoop(["events"], async (loop, call, world) => {
-      const token = world.judge.expect(loop.name, world.newName("event"), { isExcused: true });
-      const { folder } = world.pis.find(({ session }) => session === loop.session);
-      await call.emit("deploy:done", token.text);
-      if (token.fate !== "excused" || loop.isDeleted) return;
-      // The engine that answered may have died since.
-      Object.assign(token, {
-        fate: "owed",
-        folder,
-        at: world.clock.awake(),
-        unsavedIn: world.engineAt(folder) ? undefined : folder,
-      });
-    }),
-  ],
+  event: [14, emit],
   goOn: [6, withLoop(["goal"], (loop, call) => call.updateLoop(loop.id, { status: "continue", nextInterval: "1m" }))],
   deleteLoop: [
     2,
@@ -254,7 +279,7 @@ export const STEPS = {
       else world.inBackground(pi.quit());
     }),
   ],
-  open: [5, open],
+  open: [10, open],
   openTwo: [
     1,
     async (world, number) => {
@@ -267,23 +292,29 @@ export const STEPS = {
     (world, number) => world.engines[0] && killEngine(world, pick(world.engines, number), Math.floor(number / 6)),
   ],
   killPi: [2, (world, number) => world.pis[0] && killPi(world, pick(world.pis, number))],
-  killBoth: [
-    2,
-    (world, number) => {
-      const pi = pick(world.pis, number);
-      const process = pi && world.engineAt(pi.folder);
-      if (pi) killPi(world, pi);
-      if (process) killEngine(world, process, Math.floor(number / 6));
-    },
+  killBoth: [2, (world, number) => world.pis[0] && killBoth(world, pick(world.pis, number), Math.floor(number / 6))],
+  // Left to chance, few deaths would come between a take and its receipt.
+  dieInHandOver: [
+    8,
+    inPi(async (pi, number, world) => {
+      await handOverUpTo(world, pi, number % 10);
+      const process = pick(world.engines, number);
+      const way = Math.floor(number / 10);
+      if (way === 0) killPi(world, pi);
+      else if (way < 3) killBoth(world, pi, number);
+      else if (process) killEngine(world, process, number + way);
+    }),
   ],
 };
 
-/** Gives the first session a monitor of each kind, so that a short schedule has something to work with. */
+/** Gives the first session a monitor of each kind and a loop, so that a short schedule has something to work with. */
 export async function begin(world) {
   await open(world, 0);
   await world.settle();
   await world.drain();
   start(world.pis[0], world, { urgent: true });
   start(world.pis[0], world, { keep: true });
+  const [, createLoop] = STEPS.loop;
+  createLoop(world, 0);
   await world.drain();
 }

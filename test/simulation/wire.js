@@ -65,11 +65,11 @@ export class Wire {
     this.#unanswered.add(reject);
     const answer = (settle, value) => this.sendToPi(() => settle(value));
     const serve = () =>
-      this.served.calls[name](...args).then(
+      void this.served.calls[name](...args).then(
         (result) => answer(resolve, copy(result)),
         (error) => answer(reject, error),
       );
-    if (this.isOpenAtEngine) this.toEngine.push(Object.assign(serve, { label: name }));
+    if (this.isOpenAtEngine) this.toEngine.push(serve);
     return promise;
   }
 }

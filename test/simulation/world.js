@@ -6,6 +6,7 @@ import { EngineProcess } from "./engine-process.js";
 import { Judge } from "./judge.js";
 import { livingDoors } from "./living.js";
 
+const PATIENCE_MS = 30_000;
 const nextTurn = () => new Promise(setImmediate);
 
 /** One project: its sessions, its Pi processes, their engines, and the wires between them. */
@@ -80,8 +81,11 @@ export class World {
 
   /** Lets every process finish the work in hand. */
   async settle() {
-    do await nextTurn();
-    while (this.engines.some(({ worksUnderWay }) => worksUnderWay > 0));
+    const began = performance.now();
+    do {
+      if (performance.now() - began > PATIENCE_MS) throw new Error("An engine never finishes its work.");
+      await nextTurn();
+    } while (this.engines.some(({ isBusy }) => isBusy));
     await nextTurn();
   }
 
