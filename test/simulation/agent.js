@@ -131,7 +131,7 @@ export class Agent {
     const digest = this.outgoing?.id === sent.id ? this.outgoing : sent;
     const { session } = this;
     session.recorded.add(digest.id);
-    session.lastFires = digest.fires ?? session.lastFires;
+    if (digest.fires?.length > 0) session.lastFires = digest.fires;
     appendFileSync(session.file, `${JSON.stringify(digest)}\n`);
     this.world.judge.wakeArrived(session, digest);
   }
