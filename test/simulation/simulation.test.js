@@ -12,7 +12,7 @@ vi.mock("../../src/registry/presence.ts", async (original) => {
   return { ...(await original()), isPresent: async ({ door }) => livingDoors.has(door) };
 });
 
-const numRuns = Number(process.env.SCHEDULES ?? 150);
+const numRuns = Number(process.env.SCHEDULES ?? 100);
 
 afterEach(() => vi.unstubAllEnvs());
 

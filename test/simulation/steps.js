@@ -7,12 +7,14 @@ const MOST_RUNNING = 4;
 const JOURNAL_DELAY_MS = 100;
 const LOOPS_FILE_DELAY_MS = 500;
 const LOOP_KINDS = [
-  { kind: "events", trigger: "deploy:done", triggerType: "event", recurring: true },
+  { kind: "events", triggerType: "event", recurring: true },
   { kind: "ticks", trigger: "5m" },
   { kind: "goal", trigger: "idle" },
 ];
 
 const pick = (items, number) => items[number % items.length];
+/** A loop whose deletion was lost with an engine lives on, and must not hear the events of the next. */
+const eventOf = ({ name }) => `deploy:${name}`;
 const openPis = (world) => world.pis.filter(({ isChanging }) => !isChanging);
 const commandOf = (world, { name, folder }) => world.engineAt(folder)?.commands.get(name);
 const running = (world) => world.monitors.filter((monitor) => commandOf(world, monitor));
@@ -54,7 +56,7 @@ function print(world, monitor) {
 const emit = withLoop(["events"], async (loop, call, world) => {
   const token = world.judge.expect(loop.name, world.newName("event"), { isExcused: true });
   const { folder } = world.pis.find(({ session }) => session === loop.session);
-  await call.emit("deploy:done", token.text);
+  await call.emit(eventOf(loop), token.text);
   if (token.fate !== "excused" || loop.isDeleted) return;
   token.fate = "owed";
   token.folder = folder;
@@ -249,9 +251,11 @@ export const STEPS = {
       if (hasOne || !host.own) return;
       const loop = { name: world.newName(kind), kind, session };
       world.loops.push(loop);
-      const creating = host.own.createLoop({ ...request, prompt: loop.name }).then((created) => {
-        loop.id = created.loop.id;
-      });
+      const creating = host.own
+        .createLoop({ trigger: eventOf(loop), ...request, prompt: loop.name })
+        .then((created) => {
+          loop.id = created.loop.id;
+        });
       world.inBackground(creating);
     }),
   ],
@@ -284,6 +288,19 @@ export const STEPS = {
     1,
     async (world, number) => {
       await open(world, number);
+      await open(world, number);
+    },
+  ],
+  endWithNoPi: [
+    1,
+    async (world, number) => {
+      for (const pi of world.pis) killPi(world, pi);
+      await world.drain();
+      end(
+        world,
+        running(world).find(({ keep }) => keep),
+      );
+      await world.settle();
       await open(world, number);
     },
   ],
