@@ -91,6 +91,7 @@ export class Keeper {
       debug("the kept file could not be touched", error);
       this.written = undefined;
     }
+    if (!readKeptFile(this.boot)) this.written = undefined;
     // Output alone does not have the file written, as that would be ten times a second.
     this.isStale = true;
     this.flush();

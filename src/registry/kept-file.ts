@@ -90,9 +90,15 @@ function keptPathsIn(folder: string): string[] {
 
 function read(path: string): KeptFile | undefined {
   const content = jsonIn(path) as (KeptFile & { version: unknown }) | undefined;
-  if (content?.version === VERSION && Array.isArray(content.monitors)) return content;
+  if (content?.version === VERSION && isWhole(content)) return content;
   if (content !== undefined) debug(`${path} is not in a format that this release knows`);
   return undefined;
+}
+
+function isWhole({ project, folder, monitors, otherIds }: KeptFile): boolean {
+  const hasPaths = typeof project === "string" && typeof folder === "string";
+  if (!hasPaths || !Array.isArray(otherIds) || !Array.isArray(monitors)) return false;
+  return monitors.every((saved) => saved?.view?.phase && saved.view.log && saved.spec && saved.outbox);
 }
 
 function pathOf(file: Pick<KeptFile, "project" | "folder">): string {
