@@ -84,7 +84,8 @@ export class Project {
   }
 
   private get others(): KeptFile[] {
-    return keptFilesOf(this.engines.project).filter(({ folder }) => folder !== this.engines.listing?.folder);
+    const { project, listing } = this.engines;
+    return keptFilesOf(project).filter(({ folder, protocol }) => folder !== listing?.folder || protocol !== PROTOCOL);
   }
 
   private sees({ keep, owner }: MonitorView): boolean {
@@ -94,7 +95,7 @@ export class Project {
   private fileOf(givenId: string): KeptFile | undefined {
     const id = parseId("monitor", givenId);
     const isIn = (file: KeptFile): boolean =>
-      file.otherIds.includes(id) || file.monitors.some(({ view }) => view.id === id);
+      (file.protocol === PROTOCOL && file.otherIds.includes(id)) || file.monitors.some(({ view }) => view.id === id);
     return this.others.find(isIn);
   }
 

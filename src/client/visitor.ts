@@ -1,5 +1,6 @@
 import { type EngineMessages, PROTOCOL } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
+import { keptFilesOf } from "../registry/kept-file.ts";
 import { type Listing, ringDoorbell } from "../registry/listings.ts";
 import { logCapOrDefault } from "../settings/log-cap.ts";
 import { newFolder } from "../system/private-folder.ts";
@@ -8,12 +9,16 @@ import type { Target } from "./find.ts";
 import type { Engines } from "./project.ts";
 import { connectEngine, reachEngine } from "./reach.ts";
 
+const OTHER_VERSION =
+  "That Pi session runs another version of pi-monitors. Type /reload there, or use the same version here.";
+
 /** How the user gets at a project's engines, from the command line or a dashboard. It holds no lease. */
 export class Visitor implements Engines {
   readonly project: string;
   readonly listing: Listing | undefined;
   private readonly clients = new Map<string, Promise<Client>>();
   private isClosed = false;
+  private hasWarnedOfVersion = false;
 
   constructor(
     { project, listing }: Target,
@@ -31,7 +36,12 @@ export class Visitor implements Engines {
   }
 
   async ownIfNeeded(): Promise<Client | undefined> {
-    return this.listing && this.own();
+    const { listing } = this;
+    if (!listing || listing.protocol === PROTOCOL || keptFilesOf(this.project).length === 0)
+      return listing && this.own();
+    if (!this.hasWarnedOfVersion) this.messages.warning?.(`Only kept monitors are shown. ${OTHER_VERSION}`);
+    this.hasWarnedOfVersion = true;
+    return undefined;
   }
 
   at(folder: string): Promise<Client> {
@@ -48,11 +58,7 @@ export class Visitor implements Engines {
   }
 
   private async visit(listing: Listing): Promise<Client> {
-    if (listing.protocol !== PROTOCOL) {
-      throw new Error(
-        "That Pi session runs another version of pi-monitors. Type /reload there, or use the same version here.",
-      );
-    }
+    if (listing.protocol !== PROTOCOL) throw new Error(OTHER_VERSION);
     const running = await connectEngine(listing.folder, this.messages);
     if (running && (await running.call.hello()).hasSession) return running;
     running?.close();
