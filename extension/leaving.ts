@@ -1,6 +1,6 @@
 // What is asked and said when a session is left.
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
-import type { SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type { SessionEntry, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { loopsLeftBehindNote } from "../src/agent/session-notes.ts";
 import { peekAtLoops } from "../src/loops/peek.ts";
 import type { Farewell } from "../src/protocol/lease.ts";
@@ -16,8 +16,6 @@ const TAKE_ALONG = "Take them along";
 const STOP = "Stop them";
 const NAMED_MONITORS = 3;
 const HEADER_BYTES = 16 * 1024;
-/** A session whose header is younger than this at startup has been made by `pi --fork` just now. */
-const JUST_FORKED_MS = 10_000;
 
 /** Asks, in a terminal, what is to become of the running monitors that would end with this session. */
 export async function askAboutMonitors(
@@ -58,7 +56,10 @@ export function tellOfLoopsLeftBehind(
   previousFile: string | undefined,
 ): void {
   const header = ctx.sessionManager.getHeader();
-  const isJustForked = reason === "startup" && Date.now() - Date.parse(header?.timestamp ?? "") < JUST_FORKED_MS;
+  // All that `pi --fork` copies is older than the header that it writes.
+  const isOwnMessage = ({ type, timestamp }: SessionEntry): boolean =>
+    (type === "message" || type === "custom_message") && timestamp > (header?.timestamp ?? "");
+  const isJustForked = reason === "startup" && !ctx.sessionManager.getEntries().some(isOwnMessage);
   if (reason !== "fork" && !isJustForked) return;
   const original = headerOf(previousFile ?? header?.parentSession)?.id;
   const loops = original === undefined ? undefined : peekAtLoops(loopsPath(original));
