@@ -33,9 +33,9 @@ export class Ledger {
   }
 
   update({ open, lastIds }: Pick<LeaseStatus, "open" | "lastIds">): void {
-    const isChanged = ({ id, ending, keep }: OpenMonitor): boolean => {
+    const isChanged = ({ id, ending, keep, wasTakenAlong }: OpenMonitor): boolean => {
       const known = this.byId.get(id);
-      return !known || known.ending !== ending || known.keep !== keep;
+      return !known || known.ending !== ending || known.keep !== keep || known.wasTakenAlong !== wasTakenAlong;
     };
     const opened = open.filter(isChanged).map(({ awaited, ...monitor }) => monitor);
     const stillOpen = new Set(open.map(({ id }) => id));
@@ -45,6 +45,10 @@ export class Ledger {
     const entry: Entry = { version: 1, lastIds, opened, closed };
     this.apply(entry);
     this.pi.appendEntry(ENTRY_TYPE, entry);
+  }
+
+  markTakenAlong(): void {
+    this.update({ open: this.open.map((monitor) => ({ ...monitor, wasTakenAlong: true })), lastIds: this.lastIds });
   }
 
   /** The monitors that are open so far belong to another Pi, which will close them itself. */

@@ -40,6 +40,7 @@ interface Opened {
   ctx: ExtensionContext;
   host: Host;
   project: Project;
+  ledger: Ledger;
 }
 
 /** The extension's state for one Pi session, from `session_start` to `session_shutdown`. */
@@ -133,6 +134,7 @@ export class Session {
   async close(reason: SessionShutdownEvent["reason"]): Promise<void> {
     const { opened, status } = this;
     if (opened) this.delivery.close();
+    if (this.takesAlong && reason !== "quit" && reason !== "reload") opened?.ledger.markTakenAlong();
     this.showStatus(undefined);
     this.ending.abort();
     this.opened = undefined;
@@ -213,7 +215,7 @@ export class Session {
       }),
     };
     const host = new Host(settings, handover);
-    this.opened = { ctx, host, project: new Project(host) };
+    this.opened = { ctx, host, project: new Project(host), ledger };
     this.delivery.prompts.start(this.kit.AgentSession, ctx, this.closing);
     host.on("warning", (message) => this.notify(message, "warning"));
     host.on("event", (name, payload, isFromOwnEngine) => this.events.publish(name, payload, isFromOwnEngine));

@@ -14,9 +14,14 @@ import type { Paragraph } from "./message.ts";
 
 /** Under Pi's limit of 50 KB for a tool's output, with room for what surrounds the lines. */
 export const RESULT_BYTES = 45 * 1024;
-export const NOT_YOURS = "It belongs to another session of this project, and does not wake you.";
 export const STARTED_BY = { user: "The user started it.", script: "A script started it, with pi-monitors run." };
 const LONGEST_COMMAND = 2000;
+
+export function notYours({ owner }: MonitorView): string {
+  return owner
+    ? "It belongs to another session of this project, and does not wake you."
+    : "No session has adopted it, and it does not wake you.";
+}
 
 /** Enough to start it again. */
 export function commandAndFolder({ command, cwd }: { command: string; cwd: string }): string {

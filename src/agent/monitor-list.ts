@@ -2,7 +2,7 @@ import { describeLog } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { cut, oneLine } from "../text/text.ts";
 import { type Paragraph, textOf } from "./message.ts";
-import { NOT_YOURS, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
+import { notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
 
 export const LISTED_LINES = 5;
 export const LISTED_LINE_LENGTH = 300;
@@ -31,7 +31,7 @@ export function monitorList(monitors: ListedMonitor[], holder: string, now: numb
 function entryOf({ view, lastLines }: ListedMonitor, holder: string, now: number, lineLength: number): Paragraph[] {
   const paragraphs = statusOf(view, now);
   const command = oneLine(view.command);
-  if (view.phase.status === "running" && view.owner?.holder !== holder) paragraphs.push(NOT_YOURS);
+  if (view.phase.status === "running" && view.owner?.holder !== holder) paragraphs.push(notYours(view));
   if (command !== view.name) paragraphs.push(`Command: ${command}`);
   if (lineLength > 0 && lastLines.length > 0) {
     paragraphs.push({ output: lastLines.map((line) => cut(line, lineLength)).join("\n") });

@@ -9,7 +9,7 @@ const REMARKS: Record<Exclude<Remark, "started" | "ended">, string> = {
   "restarted-by-script": "A script restarted it.",
   kept: "The user has set keep, so it outlives this Pi.",
   "no-longer-kept": "The user has turned keep off, so it ends with this Pi.",
-  adopted: "It was kept running from an earlier session, and is now this session's.",
+  adopted: "It was kept running, and is now this session's.",
   "taken-along": "It was taken along from the previous session.",
 };
 

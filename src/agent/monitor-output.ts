@@ -10,7 +10,7 @@ import type { Cancel, Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
 import { textOf } from "./message.ts";
-import { asPrompts, NOT_YOURS, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
+import { asPrompts, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
 
 const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
@@ -63,7 +63,7 @@ export async function monitorOutput(
   return textOf([
     ...statusOf(view, clock.now()),
     ...(waitedOut ? [`The wait of ${request.wait} ran out, and the command runs on.`] : []),
-    ...(!monitor.markRead && view.phase.status === "running" ? [NOT_YOURS] : []),
+    ...(!monitor.markRead && view.phase.status === "running" ? [notYours(view)] : []),
     ...asPrompts(prompts ?? []),
     found.heading(lines.filter(({ isTrace }) => !isTrace).length),
     ...(lines.length > 0 ? [{ output: shown.join("\n") }] : []),

@@ -3,7 +3,7 @@ import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
 import { describeLog, describePhase, describeProgress, monitorLabel } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
-import { NOT_YOURS } from "./monitor-facts.ts";
+import { notYours } from "./monitor-facts.ts";
 
 /** Lines, of which those that do not apply are false or undefined. */
 export type Lines = (string | false | undefined)[];
@@ -23,7 +23,7 @@ export function startedResult(
   if (wasRunning) {
     return [
       `${monitorLabel(monitor)} is identical, kept and running, so nothing new was started. It has its own prompts, and not these.`,
-      monitor.owner?.holder === caller.holder ? wakes : NOT_YOURS,
+      monitor.owner?.holder === caller.holder ? wakes : notYours(monitor),
       describeLog(monitor.log),
     ];
   }

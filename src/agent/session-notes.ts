@@ -4,9 +4,12 @@ import type { OpenMonitor, Snapshot } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import type { Message } from "../wakes/source.ts";
 import { listSection, messageOf } from "./message.ts";
-import { commandAndFolder, NOT_YOURS } from "./monitor-facts.ts";
+import { commandAndFolder, notYours } from "./monitor-facts.ts";
 
 const START_AGAIN = "No wake will come from them. Start again what is still needed, unless MonitorList shows it.";
+const TAKEN_ALONG = "was taken along to another conversation. It may still run there, and does not wake you.";
+const OLD_VERSION =
+  "It runs on under the earlier version of pi-monitors, so its output does not wake you. For that, stop it and start it again.";
 const GONE_TITLES = {
   closed: "The session was closed, so these monitors are gone from it",
   upgraded: "pi-monitors was upgraded, so these monitors are gone",
@@ -14,13 +17,26 @@ const GONE_TITLES = {
 
 /** Monitors of which the agent has not heard the end, and never will. `project` shows those that were kept. */
 export function goneNote(cause: keyof typeof GONE_TITLES, monitors: OpenMonitor[], project?: Snapshot): Message {
-  const items = monitors.map((monitor) => {
+  const gone: string[] = [];
+  const elsewhere: string[] = [];
+  for (const monitor of monitors) {
     const kept = project?.monitors.find(({ id }) => id === monitor.id);
-    if (!kept) return goneItem(monitor);
-    const elsewhere = kept.phase.status === "running" ? ` ${NOT_YOURS}` : "";
-    return `${monitorLabel(kept)}: kept; ${describePhase(kept, project?.takenAt ?? 0)}.${elsewhere}`;
-  });
-  return messageOf([listSection(GONE_TITLES[cause], items, START_AGAIN)]);
+    if (kept?.phase.status === "running") {
+      elsewhere.push(`${monitorLabel(kept)}: kept and running. ${cause === "upgraded" ? OLD_VERSION : notYours(kept)}`);
+    } else if (kept) {
+      gone.push(
+        `${monitorLabel(kept)}: kept; ${describePhase(kept, project?.takenAt ?? 0)}. ${commandAndFolder(kept)}`,
+      );
+    } else if (monitor.wasTakenAlong) {
+      elsewhere.push(`${monitorLabel(monitor)}: ${TAKEN_ALONG}${originOf(monitor)}`);
+    } else {
+      gone.push(goneItem(monitor));
+    }
+  }
+  return messageOf([
+    ...(gone.length > 0 ? [listSection(GONE_TITLES[cause], gone, START_AGAIN)] : []),
+    ...(elsewhere.length > 0 ? [listSection("These monitors are no longer this session's", elsewhere)] : []),
+  ]);
 }
 
 export function engineDownNote(monitors: OpenMonitor[]): Message {
@@ -50,8 +66,10 @@ export function stillWaitingWake(monitors: OpenMonitor[]): Message {
 }
 
 function goneItem(monitor: OpenMonitor): string {
-  const { command, cwd, ending } = monitor;
-  const fate = ending ? `had ended already (${ending})` : "was still running";
-  const origin = command !== undefined && cwd !== undefined ? ` ${commandAndFolder({ command, cwd })}` : "";
-  return `${monitorLabel(monitor)}: ${fate}.${origin}`;
+  const fate = monitor.ending ? `had ended already (${monitor.ending})` : "was still running";
+  return `${monitorLabel(monitor)}: ${fate}.${originOf(monitor)}`;
+}
+
+function originOf({ command, cwd }: OpenMonitor): string {
+  return command !== undefined && cwd !== undefined ? ` ${commandAndFolder({ command, cwd })}` : "";
 }

@@ -105,6 +105,8 @@ export interface OpenMonitor {
   awaited?: boolean;
   /** How it ended, in words, if it has. */
   ending?: string;
+  /** It went with its Pi into another conversation. */
+  wasTakenAlong?: boolean;
 }
 
 export interface LoopView {
