@@ -87,7 +87,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--description <name>", "its name in the dashboard")
     .option("--terminal", "give it a terminal, for input")
     .option("--keep", "let it outlive Pi; no Pi needs to be open")
-    .action((words, options) => to(options.keep ? "keep" : "session", (project) => run(project, words, options)));
+    .action((words, options) => to(options.keep ? "keep" : "run", (project) => run(project, words, options)));
   monitorVerb("stop", "stop a monitor").action((id) => to("change", (project) => stop(project, id)));
   monitorVerb("restart", "run a monitor again").action((id) => to("change", (project) => restart(project, id)));
   monitorVerb("input", "type a line into a terminal monitor")

@@ -17,10 +17,10 @@ export interface Wish {
   inheritedId?: string;
   cwd: string;
   /**
-   * `look`: with nothing near its folder, anything else will do. `change`: only what is near. `session`: the same, and
-   * a Pi must be open. `keep`: with nothing near, its own folder is the project.
+   * `look`: with nothing near its folder, anything else will do. `change`: only what is near. `session` and `run`: the
+   * same, and a Pi must be open. `keep`: with nothing near, its own folder is the project.
    */
-  purpose: "look" | "change" | "session" | "keep";
+  purpose: "look" | "change" | "session" | "run" | "keep";
 }
 
 /** All that a command could mean. One is an answer, and several are a question. */
@@ -33,12 +33,12 @@ export async function candidateTargets({ id, inheritedId, cwd, purpose }: Wish):
   const named = withId(sessions, id || inheritedId);
   if (id || named.length > 0) return named;
   const attended = sessions.filter(({ listing }) => listing.isAttended);
-  const unattended =
-    purpose === "session"
-      ? []
-      : projectsWithKept().filter(({ project }) => !attended.some((each) => each.project === project));
+  const needsPi = purpose === "session" || purpose === "run";
+  const unattended = needsPi
+    ? []
+    : projectsWithKept().filter(({ project }) => !attended.some((each) => each.project === project));
   const near = nearest([...attended, ...unattended], cwd, purpose);
-  if (near.length > 0 || purpose === "change" || purpose === "session") return near;
+  if (near.length > 0 || purpose === "change" || needsPi) return near;
   if (purpose === "keep") return [{ project: cwd }];
   return attended.length > 0 ? attended : unattended;
 }
@@ -55,8 +55,9 @@ export async function findTarget(wish: Wish): Promise<Target> {
   }
   if (wish.id) throw new Error(`No open Pi session has the id ${quote(wish.id)}. "pi-monitors sessions" lists them.`);
   if (wish.purpose === "look") throw new Error("No Pi session is open. Start Pi with the pi-monitors extension first.");
+  const withoutPi = wish.purpose === "run" ? " With --keep, a command needs no Pi." : "";
   throw new Error(
-    `No Pi session is open in ${oneLine(wish.cwd, 500)}, or above or below it. Start Pi there, or name a session with --session ID.`,
+    `No Pi session is open in ${oneLine(wish.cwd, 500)}, or above or below it. Start Pi there, or name a session with --session ID.${withoutPi}`,
   );
 }
 
