@@ -19,6 +19,8 @@ import { PromptWatch } from "./prompt-watch.ts";
 
 /** Pi waits for a handler, and must not wait long for an engine that is stuck. */
 const HANDLER_PATIENCE_MS = 500;
+/** Adopting may have to start an engine first. */
+const PREPARATION_PATIENCE_MS = 3000;
 
 type AgentMessage = MessageEndEvent["message"];
 
@@ -64,7 +66,7 @@ export class Delivery {
     });
     pi.on("before_agent_start", async (event) => {
       courier.runStarting(event.messageType === "custom" ? detailsOf(event.message)?.digestId : undefined);
-      if (this.preparation) await briefly(this.preparation);
+      if (this.preparation) await briefly(this.preparation, PREPARATION_PATIENCE_MS);
       this.preparation = undefined;
       this.sendPendingNotes();
     });
@@ -189,6 +191,6 @@ export class Delivery {
   }
 }
 
-async function briefly(work: Promise<unknown>): Promise<void> {
-  await Promise.race([Promise.allSettled([work]), sleep(HANDLER_PATIENCE_MS, undefined, { ref: false })]);
+async function briefly(work: Promise<unknown>, ms = HANDLER_PATIENCE_MS): Promise<void> {
+  await Promise.race([Promise.allSettled([work]), sleep(ms, undefined, { ref: false })]);
 }
