@@ -119,6 +119,8 @@ export class Delivery {
     const { session } = this;
     if (!session.status || event.outcome !== "completed" || session.ctx.signal?.aborted) return undefined;
     const hasToolResults = event.toolResults.length > 0;
+    // The wake has been answered, and Pi goes on to a queued prompt in the same run.
+    if (!hasToolResults && session.ctx.hasPendingMessages()) session.guard.release();
     if (hasToolResults || session.ctx.hasPendingMessages()) this.sendPendingNotes();
     if (!hasToolResults || this.isPiAskActive()) return undefined;
     return this.continueWith(event, await this.courier.takeForRun("mid-run", session.ctx.signal));
