@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { CLI, gate } from "../support/world.js";
 
 async function withPi() {

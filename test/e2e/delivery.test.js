@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
 import { TYPED, textOf } from "../support/model.js";
+import { newWorld } from "../support/new-world.js";
 import { eventually } from "../support/signals.js";
 import { CLI, gate, ROOT } from "../support/world.js";
 
@@ -27,10 +27,10 @@ test("ends wait for the run and come as one, while an urgent one enters it after
   await status(pi, /3 wakes pending/);
   world.write("go");
   await world.model.wake(/First/);
-  const last = world.model.requests.at(-1).messages.slice(-4);
-  expect(last.map(({ role }) => role)).toEqual(["tool", "user", "assistant", "user"]);
+  const last = world.model.requests.at(-1).messages.slice(-5);
+  expect(last.map(({ role }) => role)).toEqual(["tool", "user", "user", "assistant", "user"]);
   expect(last.slice(1).map(textOf)).toEqual(
-    [/^[^#]*## Monitor #1[^#]*Hurry[^#]*$/, /run over/, /First[\s\S]*Second/].map((pattern) =>
+    [/The user started it/, /^[^#]*## Monitor #1[^#]*Hurry[^#]*$/, /run over/, /First[\s\S]*Second/].map((pattern) =>
       expect.stringMatching(pattern),
     ),
   );

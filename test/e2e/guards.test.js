@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { ROOT } from "../support/world.js";
 
 const example = (name) => join(ROOT, "node_modules/@earendil-works/pi-coding-agent/examples/extensions", name);

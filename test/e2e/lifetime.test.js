@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { connect } from "node:net";
-import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
 import { CLI, gate } from "../support/world.js";
@@ -46,7 +45,10 @@ test("a fork has no monitors or loops, is told so, and reuses no id", async () =
   const { world, pi, isCleared } = await busySession();
   await pi.request("clone");
   expect([isCleared(), await pi.use("LoopList")]).toEqual([true, "There are no loops."]);
-  expect(world.model.wakes.map(({ text }) => text)).toEqual([expect.stringMatching(/are gone[\s\S]*night build/)]);
+  expect(world.model.wakes.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/is a fork[\s\S]*Pinged/),
+    expect.stringMatching(/are gone[\s\S]*night build/),
+  ]);
   const created = [
     await pi.call("MonitorCreate", { command: "true" }),
     await pi.call("LoopCreate", { trigger: "5h", prompt: "x" }),
@@ -82,7 +84,7 @@ test("when the engine is killed, its commands are reaped, the agent is told, and
   const { world, pi, pid, enginePid } = await busySession();
   await pi.command("/test-reload");
   process.kill(enginePid, "SIGKILL");
-  await world.model.wake(/were lost[\s\S]*#1 \(night build\)/);
+  await world.model.wake(/#1 \(night build\): stopped as its engine was killed/);
   expect([isAlive(pid), await world.verb("run", "true")]).toEqual([false, "2"]);
   await pi.command("/test-emit ping");
   await world.model.wake(/Pinged/);
@@ -95,7 +97,7 @@ test("what is left when both are killed is cleared by the next Pi", async () => 
   expect(isAlive(pid)).toBe(true);
   await world.pi();
   await eventually(isCleared);
-  await eventually(() => readdirSync(join(world.home, ".pi/monitors/sessions")).length === 1);
+  await eventually(() => readdirSync(join(world.home, ".pi/monitors/open")).length === 1);
 });
 
 test("garbage on the sockets and a stopped viewer harm no one", async () => {
@@ -125,15 +127,16 @@ test("garbage on the sockets and a stopped viewer harm no one", async () => {
 test("all is private whatever the umask, and a planted folder is never used or emptied", async () => {
   const umask = process.umask(0);
   const { world, logPath } = await busySession().finally(() => process.umask(umask));
-  const paths = [logPath, dirname(logPath), join(world.home, ".pi/monitors/sessions"), join(world.home, ".pi/loops")];
+  const paths = [logPath, dirname(logPath), join(world.home, ".pi/monitors/open"), join(world.home, ".pi/loops")];
   expect(paths.map((path) => statSync(path).mode & 0o077)).toEqual([0, 0, 0, 0]);
   const precious = world.write("precious/file");
   const planted = join(world.tmp, "pi-monitors-planted");
   symlinkSync(dirname(precious), planted);
   const record = world.write(
-    join(world.home, ".pi/monitors/sessions/pi-monitors-planted.json"),
-    JSON.stringify({ id: "x", pid: 2 ** 22 - 2, host: hostname(), folder: planted, openedAt: 0 }),
+    join(world.home, ".pi/monitors/open/pi-monitors-planted.json"),
+    JSON.stringify({ id: "x", project: world.cwd, door: join(planted, "bell"), folder: planted, openedAt: 0 }),
   );
+  utimesSync(record, 0, 0);
   await world.pi();
   await eventually(() => !existsSync(record));
   expect(existsSync(precious)).toBe(true);

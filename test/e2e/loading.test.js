@@ -4,7 +4,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  realpathSync,
   renameSync,
   rmSync,
   symlinkSync,
@@ -16,39 +15,16 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { installDependencies } from "../../loader/dependencies.js";
 import { launchEngine } from "../../src/client/launch.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { newWorld, scratchFolder } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
+import { copyPackage, edit, MODULES } from "../support/package-copy.js";
 import { isAlive } from "../support/processes.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 import { ROOT } from "../support/world.js";
 
-const MODULES = realpathSync(join(ROOT, "node_modules"));
-const HELPER = join(ROOT, "test/support/helper-extension.ts");
 const PATIENCE = { timeout: 30_000 };
-
-/** A copy of the package, which a test is free to damage. */
-function copyPackage(world, { hasModules = true } = {}) {
-  const root = join(world.root, "above/package");
-  for (const name of ["package.json", "bin", "loader", "src", "ui", "extension"]) {
-    cpSync(join(ROOT, name), join(root, name), { recursive: true });
-  }
-  if (hasModules) symlinkSync(MODULES, join(root, "node_modules"));
-  const dist = join(root, "dist");
-  return {
-    root,
-    dist,
-    packages: [root, HELPER],
-    bundles: () => readdirSync(dist).map((name) => join(dist, name)),
-    cli: (args, options) => world.run([process.execPath, join(root, "bin/pi-monitors.js"), ...args], options),
-  };
-}
 
 function remove(path) {
   rmSync(path, { recursive: true });
-}
-
-function edit(path, before, after) {
-  const text = readFileSync(path, "utf8");
-  expect(text).toContain(before);
-  writeFileSync(path, text.replace(before, after));
 }
 
 /** An environment whose `name` is this shell script. */

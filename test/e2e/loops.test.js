@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { CLI } from "../support/world.js";
 
 const READERS = ["LoopList", "MonitorList", "MonitorOutput", "find", "grep", "ls", "read"];
@@ -75,6 +75,39 @@ test("a phrase typed during a read-only wake waits for the tools to return", asy
   reply.resolve();
   await world.model.wake(/check the deploy hourly/);
   expect(world.model.toolNames).toContain("LoopCreate");
+});
+
+test("an RPC prompt that meets a read-only wake gets all its tools", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const reply = Promise.withResolvers();
+  world.model.onWake = () => [{ after: reply.promise }];
+  await pi.use("LoopCreate", { trigger: "in 1s", prompt: "Observe", readOnly: true });
+  await world.model.wake(/Observe/);
+  const written = pi.call("write", { path: "x", content: "mine" });
+  await pi.request("get_state");
+  reply.resolve();
+  expect(await written).toMatchObject({ isError: false });
+});
+
+test("only the loop that answers a handed-over phrase is the user's", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const create = (prompt) => ({ call: ["LoopCreate", { trigger: "50s", prompt }] });
+  const reply = Promise.withResolvers();
+  world.model.onWake = () => [create("asked for"), create("added")];
+  await pi.prompt({ ...create("earlier"), after: reply.promise }, {});
+  await world.model.until(() => world.model.requests.length === 1);
+  await pi.command("/loop every 50s for 10 minutes look at the queue");
+  reply.resolve();
+  await pi.until(() => toolResults(pi).length === 3);
+  await pi.close();
+  const { loops } = JSON.parse(readFileSync(world.find("home/.pi/loops/*.json")[0], "utf8"));
+  expect(loops.map(({ prompt, madeIn }) => [prompt, madeIn])).toEqual([
+    ["earlier", "user-run"],
+    ["asked for", undefined],
+    ["added", "user-run"],
+  ]);
 });
 
 test("a print run waits for the model to answer a phrase", async () => {

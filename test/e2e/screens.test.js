@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
 import { TYPED } from "../support/model.js";
+import { newWorld } from "../support/new-world.js";
 import { eventually } from "../support/signals.js";
 import { CLI, gate } from "../support/world.js";
 
@@ -101,10 +101,11 @@ for (const place of Object.keys(PLACES)) {
     rmSync(monitors[0].logPath);
     await terminal.shows(/The log cannot be read[\s\S]*LIVE/);
     process.kill(session.enginePid, "SIGKILL");
-    await terminal.shows(/engine has stopped/);
-    await terminal.shows(/No monitors or loops yet/);
+    await terminal.shows(/engine was killed[\s\S]*could not be saved/);
+    terminal.press("q");
+    await terminal.shows(/stopped +#1/);
     terminal.press("tab");
-    await terminal.shows(/Delivered[\s\S]*were lost/);
+    await terminal.shows(/Delivered[\s\S]*#1/);
   });
 }
 
@@ -142,8 +143,8 @@ test("the viewer waits for a session, follows its Pi through /new, and restores 
   await viewer.shows(/first job/);
   await world.pi();
   await pi.enter("/new");
-  await pi.shows(/stops 1 running monitor/);
-  pi.press("enter");
+  await pi.shows(/1 running monitor[\s\S]*Stop them/);
+  pi.press("down", "enter");
   await viewer.shows(/No monitors or loops yet/);
   const sessions = await eventually(async () =>
     JSON.parse(await world.verb("sessions", "--json")).find(({ pid }) => pid === pi.child.pid),

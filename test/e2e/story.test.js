@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { ROOT } from "../support/world.js";
 
 test("with no terminal, the demo prints its whole story", async () => {

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { newWorld } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
 

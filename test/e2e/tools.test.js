@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fenced, newWorld } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
 import { TYPED } from "../support/model.js";
+import { newWorld } from "../support/new-world.js";
 import { childrenOf } from "../support/processes.js";
 import { gate } from "../support/world.js";
 
@@ -131,7 +132,7 @@ test.each([[["-p"]], [["--mode", "json"]]])(
       stdout.includes("all handled"),
       world.model.wakes.map(({ text }) => /Prompt: (\w+)/.exec(text)[1]),
     ]).toEqual([0, true, ["First", "Second"]]);
-    expect(await world.run(["sh", "-c", 'ls "$TMPDIR" ~/.pi/monitors/sessions | grep -c pi-monitors-'])).toMatchObject({
+    expect(await world.run(["sh", "-c", 'ls "$TMPDIR" ~/.pi/monitors/open | grep -c pi-monitors-'])).toMatchObject({
       stdout: "0\n",
     });
   },

@@ -28,6 +28,18 @@ export class RpcPi extends Watched {
     return this.events.filter(({ method }) => method === "notify").map(({ message }) => message);
   }
 
+  /** Our part of the footer, as it is now. */
+  get footer() {
+    return this.events.findLast(({ method }) => method === "setStatus")?.statusText ?? "";
+  }
+
+  showsInFooter(pattern) {
+    return this.until(
+      () => pattern.test(this.footer),
+      () => `${pattern} in the footer: ${this.footer}\n${this.notifications}`,
+    );
+  }
+
   notification(pattern) {
     return this.until(
       () => this.notifications.find((each) => pattern.test(each)),
@@ -84,6 +96,18 @@ export class RpcPi extends Watched {
     const { text, isError } = await this.call(name, args);
     if (isError) throw new Error(`${name} failed: ${text}`);
     return text;
+  }
+
+  /** Types a prompt, and resolves with the notes that reach the model with it. */
+  async notes() {
+    const from = this.model.wakes.length;
+    const settled = this.settled();
+    await this.prompt();
+    await settled;
+    return this.model.wakes
+      .slice(from)
+      .map(({ text }) => text)
+      .join("\n");
   }
 
   async sessionId() {

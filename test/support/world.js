@@ -1,10 +1,15 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, globSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { reapGroups } from "../../src/process/groups.ts";
+import { send } from "../../src/process/terminate.ts";
+import { holderOf } from "../../src/registry/lock.ts";
+import { isHere } from "../../src/registry/presence.ts";
 import { ScriptedModel } from "./model.js";
-import { runToEnd } from "./processes.js";
+import { isAlive, runToEnd } from "./processes.js";
 import { RpcPi } from "./rpc-pi.js";
+import { eventually } from "./signals.js";
 import { Terminal } from "./terminal.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
@@ -43,6 +48,10 @@ export class World {
     return path;
   }
 
+  append(name, content) {
+    appendFileSync(resolve(this.cwd, name), content);
+  }
+
   settings(settings) {
     this.write(join(this.home, ".pi/agent/settings.json"), JSON.stringify(settings));
   }
@@ -61,8 +70,8 @@ export class World {
     ];
   }
 
-  async pi({ env, cwd = this.cwd, onDialog, ...options } = {}) {
-    const [program, ...args] = this.piCommand(options);
+  async pi({ env, cwd = this.cwd, onDialog, wrapper = [], ...options } = {}) {
+    const [program, ...args] = [...wrapper, ...this.piCommand(options)];
     const pi = new RpcPi(spawn(program, [...args, "--mode", "rpc"], { cwd, env: { ...this.env, ...env } }), this.model);
     if (onDialog) pi.onDialog = onDialog;
     this.#open.push(pi);
@@ -102,8 +111,30 @@ export class World {
     return JSON.parse(await this.verb("list", "--json"));
   }
 
+  async monitor(id) {
+    return (await this.list()).monitors.find((monitor) => monitor.id === String(id));
+  }
+
+  /** The paths that fit a glob, which starts at the world's root. */
+  find(glob) {
+    return globSync(glob, { cwd: this.root }).map((path) => join(this.root, path));
+  }
+
+  /** Kills this world's engines and their commands, which outlive Pi if something is kept. */
+  async killEngines() {
+    for (const folder of this.find("tmp*/pi-monitors-*")) {
+      const engine = await holderOf(folder);
+      if (engine && isHere(engine)) {
+        send(engine.pid, "SIGKILL");
+        await eventually(() => !isAlive(engine.pid));
+      }
+      await reapGroups(folder);
+    }
+  }
+
   async close() {
     await Promise.all(this.#open.map((each) => each.close()));
+    await this.killEngines();
     this.model.close();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
