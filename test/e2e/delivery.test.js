@@ -30,7 +30,7 @@ test("ends wait for the run and come as one, while an urgent one enters it after
   const last = world.model.requests.at(-1).messages.slice(-5);
   expect(last.map(({ role }) => role)).toEqual(["tool", "user", "user", "assistant", "user"]);
   expect(last.slice(1).map(textOf)).toEqual(
-    [/The user started it/, /^[^#]*## Monitor #1[^#]*Hurry[^#]*$/, /run over/, /First[\s\S]*Second/].map((pattern) =>
+    [/^[^#]*## Monitor #1[^#]*Hurry[^#]*$/, /The user started it/, /run over/, /First[\s\S]*Second/].map((pattern) =>
       expect.stringMatching(pattern),
     ),
   );

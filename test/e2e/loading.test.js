@@ -157,9 +157,9 @@ describe("Pi starts, and says why we did not load,", () => {
   test("in every mode, and a reload after the repair loads", async () => {
     const world = await newWorld();
     const { root, packages } = copyPackage(world);
-    const source = join(root, "src/errors.ts");
+    const source = join(root, "src/system/errors.ts");
     edit(source, "export function messageOf", "export broken messageOf");
-    const why = /pi-monitors could not load[\s\S]*src\/errors\.ts/;
+    const why = /pi-monitors could not load[\s\S]*src\/system\/errors\.ts/;
 
     const printed = await world.run(world.piCommand({ packages, args: ["-p", "hello"] }));
     expect(printed).toMatchObject({ code: 0, stderr: expect.stringMatching(why) });
@@ -188,10 +188,10 @@ describe("Pi starts, and says why we did not load,", () => {
 });
 
 describe("the engine", () => {
-  function bootWith(code) {
+  function bundleWith(code) {
     const bundle = scratchFolder();
     writeFileSync(join(bundle, "engine.mjs"), code);
-    return { record: { bundles: [bundle] } };
+    return bundle;
   }
 
   test("and the build run without the project's Node settings, and commands get those and none of ours", async () => {
@@ -205,7 +205,7 @@ describe("the engine", () => {
   });
 
   test("that fails to start gives the cause, and does not blame Node", async () => {
-    await expect(launchEngine(bootWith('throw new Error("the disk is full");'))).rejects.toThrow(
+    await expect(launchEngine({}, bundleWith('throw new Error("the disk is full");'))).rejects.toThrow(
       /^The pi-monitors engine ended as it started \(exit code 1\)\. Error: the disk is full$/,
     );
   });
@@ -213,8 +213,8 @@ describe("the engine", () => {
   test("of a compiled Pi blames a Node that is too old", async () => {
     const world = await newWorld();
     const script = `process.versions.bun = "1";
-      const { launchEngine } = await import(${JSON.stringify(join(ROOT, "src/engine/launch.ts"))});
-      await launchEngine({ record: { bundles: ["/"] } }).catch((error) => console.log(error.message));`;
+      const { launchEngine } = await import(${JSON.stringify(join(ROOT, "src/client/launch.ts"))});
+      await launchEngine({}, "/").catch((error) => console.log(error.message));`;
     const env = withProgram("node", `[ "$1" = --version ] && echo v16.20.2 || { echo SyntaxError >&2; exit 1; }`);
     const { stdout } = await world.run([process.execPath, "--input-type=module", "-e", script], { env });
     expect(stdout).toContain("This is Node 16.20.2. Put Node 22.19 or later first on your PATH.");
@@ -222,12 +222,12 @@ describe("the engine", () => {
 
   test("that is not ready after 10 s awake is killed", async () => {
     const pidFile = join(scratchFolder(), "pid");
-    const boot = bootWith(`import { writeFileSync } from "node:fs";
+    const bundle = bundleWith(`import { writeFileSync } from "node:fs";
       writeFileSync(${JSON.stringify(pidFile)}, String(process.pid));
       process.stdin.resume();`);
     const clock = new FakeClock();
     let asleepMs = 0;
-    const launch = launchEngine(boot, { ...clock, awake: () => clock.awake() - asleepMs });
+    const launch = launchEngine({}, bundle, { ...clock, awake: () => clock.awake() - asleepMs });
     const readPid = () => Number(readFileSync(pidFile, "utf8"));
     await vi.waitFor(() => expect(readPid()).toBeGreaterThan(0), PATIENCE);
 
