@@ -113,7 +113,9 @@ test("a wake that met a provider error holds the others, and is not sent again",
     .at(-1)
     .messages.filter(({ role }) => role === "user")
     .map(textOf);
-  expect(sent).toEqual([/First/, /provider error/, /Second/].map((pattern) => expect.stringMatching(pattern)));
+  expect(sent).toEqual(
+    [/First/, /#2.*\nThe user started it/, /provider error/, /Second/].map((pattern) => expect.stringMatching(pattern)),
+  );
 });
 
 test("a wake goes once, though another extension is slow to let a run settle", async () => {
