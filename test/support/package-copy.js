@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { ROOT } from "./world.js";
 
 export const MODULES = realpathSync(join(ROOT, "node_modules"));
-export const HELPER = join(ROOT, "test/support/helper-extension.ts");
+const HELPER = join(ROOT, "test/support/helper-extension.ts");
 
 /** A copy of the package, which a test is free to damage. */
 export function copyPackage(world, { hasModules = true } = {}) {
