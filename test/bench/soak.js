@@ -1,17 +1,23 @@
 // node test/bench/soak.js [MINUTES] [SEED]
-// Real Pi with 100 monitors, 200 loops and random faults. Each numbered end and event must reach the model once.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+// Real Pi with 100 monitors, 200 loops and random faults. Each numbered end, line and event must reach the model once,
+// and no process or folder may be left.
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive } from "../support/processes.js";
 import { CLI } from "../support/world.js";
 import { descriptors, inWorld, megabytes } from "./measure.js";
+import { fateOf, messagesIn } from "./soak-judge.js";
+import { enginesOf, processesOf, signal } from "./soak-processes.js";
 
 const [minutes = 20, firstSeed = 1] = process.argv.slice(2).map(Number);
-const STANDING_MONITORS = 90;
+const STANDING_MONITORS = 85;
 const EVENT_LOOPS = 170;
 const TIMED_LOOPS = 30;
+/** The kills come early, so that the rest of a long run shows one engine's memory over time. */
+const KILLING_MINUTES = 5;
+/** An engine that dies more than five times in a minute is not replaced. */
+const KILL_GAP_MS = 13_000;
 
 let seed = firstSeed;
 function random(below) {
@@ -19,43 +25,186 @@ function random(below) {
   return seed % below;
 }
 
+/** Resolves with what `look` still finds once it has had time to go. */
+async function remaining(look, ms = 15_000) {
+  const deadline = Date.now() + ms;
+  while ((await look()).length > 0 && Date.now() < deadline) await sleep(250);
+  return look();
+}
+
 await inWorld(async (world) => {
   const { model } = world;
   model.keepsRequests = false;
   world.settings({ compaction: { keepRecentTokens: 2000 }, retry: { enabled: false } });
-  const start = (args) => world.pi({ args, env: { PI_MONITORS_MAX_LOG_BYTES: "200MB" } });
-  let pi = await start([]);
+  world.env.PI_MONITORS_MAX_LOG_BYTES = "200MB";
+  const sessionFiles = ["first", "second"].map((name) => join(world.root, `${name}.jsonl`));
+  const everyPi = [];
   const owed = [];
+  const kills = [];
+  const problems = [];
   const counts = {};
-  const pidsFile = join(world.cwd, "pids");
-  const run = (command, ...options) => world.verb("run", ...options, `echo $$ >>pids; ${command}`);
+  let mostRunning = 0;
+  let standing = 0;
+  let pi = await start(sessionFiles[0]);
 
-  async function populate() {
-    for (let n = 0; n < STANDING_MONITORS; n++) {
-      if (n % 30 === 0) await run("while :; do seq 20000; sleep 0.2; done", "--match", "never");
-      else if (n % 10 === 0) await run("while :; do date; sleep 20; done", "--watch");
-      else await run("while :; do date; sleep 5; done");
-    }
+  async function start(sessionFile) {
+    const started = await world.pi({ args: ["--session", sessionFile] });
+    everyPi.push(started);
+    return started;
   }
 
-  async function work() {
-    const token = `<token ${owed.length}>`;
-    const isEnd = random(2) === 0;
-    if (isEnd && (await world.list()).monitors.filter(({ status }) => status === "running").length >= 100) return;
-    const id = isEnd
-      ? await run(`sleep ${random(20)}`, "--on-done", token)
-      : await world.verb("emit", `event-${random(EVENT_LOOPS)}`, token);
-    owed.push({ token, id: isEnd ? id : undefined });
+  const run = (command, ...options) => world.verb("run", ...options, command);
+  const running = async () => (await world.list()).monitors.filter(({ status }) => status === "running");
+  const heard = () => sessionFiles.flatMap(messagesIn).join("\n");
+  const kept = (keep) => (keep ? ["--keep"] : []);
+
+  function addStanding() {
+    const n = standing++;
+    const options = kept(n % 17 === 1);
+    if (n % 30 === 0) return run(`while :; do seq 20000; sleep 0.2; done # ${n}`, "--match", "never");
+    if (n % 10 === 0) return run(`while :; do date; sleep 20; done # ${n}`, "--watch");
+    return run(`while :; do date; sleep 5; done # ${n}`, ...options);
   }
 
-  async function untilIdle() {
+  async function topUp() {
+    const { length } = await running();
+    mostRunning = Math.max(mostRunning, length);
+    await Promise.all(Array.from({ length: Math.min(8, Math.max(STANDING_MONITORS - length, 0)) }, addStanding));
+  }
+
+  /** A line's token is not in its command, and is followed by more lines than a wake shows of a log's end. */
+  const STARTS = {
+    end: ({ token, mark, keep }, seconds) => run(`sleep ${seconds}; : >${mark}`, "--on-done", token, ...kept(keep)),
+    line: ({ number, mark, keep }, seconds) =>
+      run(
+        `sleep ${seconds}; printf '<%s ${number}>\\n' token; seq 50; : >${mark}; sleep 6`,
+        "--match",
+        "^<token",
+        ...kept(keep),
+      ),
+    event: ({ token }) => world.verb("emit", `event-${random(EVENT_LOOPS)}`, token),
+  };
+
+  async function owe(kind, { keep = random(4) === 0, seconds = random(12) } = {}) {
+    const number = owed.length;
+    const item = { kind, number, keep, token: `<token ${number}>`, mark: `done-${number}`, askedAt: Date.now() };
+    owed.push(item);
+    item.wasRefused = true;
+    item.id = await STARTS[kind](item, seconds);
+    item.wasRefused = false;
+    return item;
+  }
+
+  const work = () => owe(["end", "line", "event"][random(3)]);
+
+  async function untilIdle(which) {
+    while ((await which.request("get_state")).data.isStreaming) await sleep(20);
+  }
+
+  /** Notes go out with the next run, and a prompt also lifts the hold that an error or an abort has left. */
+  async function converse(which) {
+    await which.prompt();
+    await sleep(500);
+    await untilIdle(which);
+  }
+
+  /** Kills while commands are being started, any of which may then be refused. */
+  async function amidWork(kill, facts = {}) {
+    const working = Promise.allSettled([work(), work(), work()]);
+    await sleep(random(700));
+    kills.push({ at: Date.now(), ...facts });
+    await kill();
+    await working;
+  }
+
+  function killEngines() {
+    for (const { pid } of enginesOf(world)) signal(pid, "SIGKILL");
+  }
+
+  async function killPi() {
+    pi.child.kill("SIGKILL");
+    await pi.exited;
+  }
+
+  async function resume() {
+    await sleep(random(2000));
+    pi = await start(sessionFiles[0]);
+    await converse(pi);
+  }
+
+  /** Ends and lines that are surely waiting when `kill` strikes, and for which there is no excuse. */
+  async function withPendingNews(kill) {
     await pi.command("/monitors mute");
-    while ((await pi.request("get_state")).data.isStreaming) await sleep(20);
+    const items = await Promise.all(
+      ["end", "line"].flatMap((kind) => [true, false].map((keep) => owe(kind, { keep, seconds: 0 }))),
+    );
+    await remaining(() => items.filter(({ mark }) => !existsSync(join(world.cwd, mark))));
+    await sleep(1000);
+    for (const item of items) item.isPinned = true;
+    await kill();
+    await sleep(1500);
+    await pi.command("/monitors unmute");
+    await remaining(async () => {
+      await converse(pi);
+      const text = heard();
+      return items.filter(({ token }) => !text.includes(token));
+    });
   }
+
+  const KILLS = {
+    engineKilled: () => withPendingNews(() => amidWork(killEngines)),
+    async piKilled() {
+      await amidWork(killPi, { endsPi: true });
+      await resume();
+    },
+    tornJournal: () =>
+      withPendingNews(async () => {
+        const { session } = await world.list();
+        const folders = readdirSync(world.tmp).map((name) => join(world.tmp, name));
+        const isItsLock = (name) => name.startsWith(`lock.${session.enginePid}.`);
+        const folder = folders.find((path) => /pi-monitors-/.test(path) && readdirSync(path).some(isItsLock));
+        signal(session.enginePid, "SIGSTOP");
+        const line = readFileSync(join(folder, "journal"), "utf8").trimEnd().split("\n").at(-1);
+        appendFileSync(join(folder, "journal"), line.slice(0, 1 + random(line.length - 1)));
+        kills.push({ at: Date.now() });
+        signal(session.enginePid, "SIGKILL");
+      }),
+    async bothKilled() {
+      await amidWork(() => Promise.all([killEngines(), killPi()]), { endsPi: true });
+      await resume();
+    },
+    async twoAdopters() {
+      const id = await run(`sleep 600 # adopted ${kills.length}`, "--keep");
+      await amidWork(killPi, { endsPi: true });
+      const [first, second] = await Promise.all(sessionFiles.map(start));
+      pi = first;
+      await sleep(2500);
+      await Promise.all([converse(first), converse(second)]);
+      const notes = heard().match(
+        new RegExp(`^## Monitor #${id} \\(.*\\n(?:.+\\n){0,2}?.*is now this session's`, "gm"),
+      );
+      if (notes?.length !== 1) problems.push(`Monitor #${id} was adopted ${notes?.length ?? 0} times.`);
+      await second.close();
+      await world.verb("stop", id);
+    },
+    async reboot() {
+      async function loseEverything() {
+        while (processesOf(world).length > 0) {
+          // Frozen first, so that none of them sees another one end.
+          for (const name of ["SIGSTOP", "SIGKILL"]) for (const { pid } of processesOf(world)) signal(pid, name);
+          await sleep(50);
+        }
+        for (const name of readdirSync(world.tmp)) rmSync(join(world.tmp, name), { recursive: true });
+      }
+      await amidWork(loseEverything, { endsPi: true, isReboot: true });
+      await resume();
+    },
+  };
 
   const FAULTS = {
     async reload() {
-      await untilIdle();
+      await pi.command("/monitors mute");
+      await untilIdle(pi);
       await pi.command("/test-reload");
       await pi.command("/monitors unmute");
     },
@@ -73,7 +222,9 @@ await inWorld(async (world) => {
     slowModel: () => model.plan.push({ after: sleep(5000) }),
     flood: () => run("head -c 300000000 /dev/zero | tr '\\0' x"),
     async garbage() {
-      const socket = connect(join(dirname((await world.list()).monitors[0].logPath), "engine"));
+      const [monitor] = await running();
+      if (!monitor) return;
+      const socket = connect(join(dirname(monitor.logPath), "engine"));
       socket.on("error", () => socket.destroy()).end(Buffer.alloc(5e6, random(256)));
     },
     async stoppedViewer() {
@@ -82,82 +233,115 @@ await inWorld(async (world) => {
       viewer.child.kill("SIGSTOP");
       void sleep(15_000).then(() => viewer.child.kill("SIGKILL"));
     },
-    async engineKilled() {
-      const { enginePid } = (await world.list()).session;
-      process.kill(enginePid, "SIGKILL");
-      await sleep(1000);
-      await populate();
-    },
-    async piKilled() {
-      pi.child.kill("SIGKILL");
-      await pi.exited;
-      pi = await start(["-c"]);
-      await populate();
-    },
   };
-  const usual = Object.keys(FAULTS).filter((name) => !name.endsWith("Killed"));
 
-  await pi.use("bash", { command: "true" });
+  /** Outside a kill, the only refusal that is right is that of the limit. */
+  async function attempt(name, step) {
+    try {
+      await step();
+    } catch (error) {
+      if (!/is the limit/.test(error.message)) problems.push(`${name}: ${error.message.slice(0, 400)}`);
+    }
+  }
+
+  function inject(name) {
+    counts[name] = (counts[name] ?? 0) + 1;
+    return attempt(name, FAULTS[name] ?? KILLS[name]);
+  }
+
+  /** With no Pi open, a process must be a listed monitor's, or an engine that runs one. */
+  async function unlistedProcesses() {
+    const leaders = (await running()).map(({ pid }) => pid);
+    const unlisted = processesOf(world).filter(({ session }) => !leaders.includes(session));
+    const engines = unlisted.filter(({ isEngine }) => isEngine);
+    const parents = leaders.map((pid) => /\) \S (\d+)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"))[1]).map(Number);
+    return unlisted.filter((each) => !(engines.includes(each) && parents.includes(each.pid)));
+  }
+
+  async function stopAndDismissAll() {
+    for (const { id } of await running()) await world.verb("stop", id);
+    const viewer = world.terminal(CLI, { columns: 160, rows: 40 });
+    const selected = () => /▸.* #(\d+) /.exec(viewer.lines.join("\n"))?.[1];
+    await viewer.until(selected);
+    for (let id = selected(); id; id = selected()) {
+      viewer.press("d");
+      await sleep(120);
+      viewer.press("d");
+      await viewer.until(() => selected() !== id);
+      await sleep(120);
+    }
+    await viewer.close();
+  }
+
+  function foldersLeft() {
+    const inHome = readdirSync(join(world.home, ".pi/monitors"), { recursive: true });
+    const inTemp = readdirSync(world.tmp).filter((name) => name.startsWith("pi-monitors-"));
+    return [...inTemp, ...inHome.filter((name) => /(^|\/)(kept|open)\/[^/]+$/.test(name))];
+  }
+
+  const second = await start(sessionFiles[1]);
+  for (const each of [second, pi]) await each.use("bash", { command: "true" });
+  await second.close();
   for (let n = 0; n < EVENT_LOOPS; n++) await pi.command(`/loop event event-${n} look`);
   for (let n = 0; n < TIMED_LOOPS; n++) await pi.command(`/loop ${31 + 7 * n}s tick`);
-  await populate();
   console.log(
     "| Minute | Pi, MB | Engine, MB | Pi, descriptors | Engine, descriptors |\n| --: | --: | --: | --: | --: |",
   );
   const began = Date.now();
-  for (let minute = 1; minute <= minutes; minute++) {
-    while (Date.now() - began < minute * 60_000) {
-      await work();
-      await sleep(random(1500));
-      if (random(8) > 0) continue;
-      const fault = usual[random(usual.length)];
-      counts[fault] = (counts[fault] ?? 0) + 1;
-      await Promise.resolve(FAULTS[fault]()).catch(
-        (error) => /is the limit/.test(error.message) || Promise.reject(error),
-      );
+  const usual = Object.keys(FAULTS);
+  let killsToCome = [];
+  let killedAt = began - KILL_GAP_MS / 2;
+  for (let minute = 1; minute <= Math.ceil(minutes); minute++) {
+    while (Date.now() - began < Math.min(minute, minutes) * 60_000) {
+      await attempt("work", topUp);
+      await attempt("work", work);
+      await sleep(random(500));
+      if (minute <= KILLING_MINUTES && Date.now() - killedAt > KILL_GAP_MS) {
+        if (killsToCome.length === 0) killsToCome = Object.keys(KILLS);
+        await inject(killsToCome.splice(random(killsToCome.length), 1)[0]);
+        killedAt = Date.now();
+      } else if (random(8) === 0) {
+        await inject(usual[random(usual.length)]);
+      }
     }
     const { enginePid } = (await world.list()).session;
     console.log(
       `| ${[minute, megabytes(pi.pid, "VmRSS"), megabytes(enginePid, "VmRSS"), descriptors(pi.pid), descriptors(enginePid)].map(Math.round).join(" | ")} |`,
     );
-    // The kills come early, so that the rest of the run shows one engine's memory over time.
-    const kill = { 1: "engineKilled", 2: "piKilled", 3: "engineKilled" }[minute];
-    if (kill) counts[kill] = (counts[kill] ?? 0) + 1;
-    await FAULTS[kill]?.();
   }
+
   model.plan.length = 0;
   await pi.command("/monitors unmute");
-  await sleep(45_000);
-
-  // Pi's own record is the judge, since a compaction shows old wakes to the model again.
-  const wakes = (await pi.request("get_entries")).data.entries
-    .filter(({ type }) => type === "custom_message")
-    .map(({ content }) => content);
-  const text = wakes.join("\n");
-  const lostIds = new Set(
-    [...text.matchAll(/^Monitor #(\d+) \(.*\): (?:was still running|had ended already)/gm)].map(([, id]) => id),
+  const judge = () => {
+    const evidence = { world, text: heard(), kills };
+    return Object.groupBy(owed, (item) => fateOf(item, evidence));
+  };
+  // An end can be waiting for the second session, which owned its monitor at that time.
+  const both = [pi, await start(sessionFiles[1])];
+  await remaining(async () => {
+    await Promise.all(both.map(converse));
+    return judge().LOST ?? [];
+  }, 30_000);
+  for (const each of both) await each.close();
+  const fates = judge();
+  const faulty = Object.entries(fates).filter(([fate]) => fate === fate.toUpperCase());
+  const errors = everyPi.flatMap(({ events }) => events.filter(({ type }) => type === "extension_error"));
+  const unlisted = await remaining(unlistedProcesses);
+  await attempt("dismissing", stopAndDismissAll);
+  const processes = await remaining(() => processesOf(world), 5000);
+  const folders = await remaining(foldersLeft, 5000);
+  const findings = { problems, errors, unlisted, processes, folders, ...Object.fromEntries(faulty) };
+  const tally = Object.fromEntries(Object.entries(fates).map(([fate, items]) => [fate, items.length]));
+  const pendingAtKills = owed.filter(({ isPinned }) => isPinned).length;
+  console.dir(
+    { faults: counts, mostRunning, expected: owed.length, pendingAtKills, ...tally, ...findings },
+    { depth: 4, breakLength: 200 },
   );
-  const fates = Object.groupBy(owed, ({ token, id }) => {
-    const times = text.split(token).length - 1;
-    if (times === 0) return lostIds.has(id) ? "reported as killed" : "LOST";
-    return times === 1 ? "delivered once" : "REPEATED";
-  });
-  const errors = pi.events.filter(({ type }) => type === "extension_error");
-  await pi.close();
-  const left = existsSync(pidsFile)
-    ? readFileSync(pidsFile, "utf8").trim().split("\n").map(Number).filter(isAlive)
-    : [];
-  const folders = readdirSync(world.tmp).filter((name) => name.startsWith("pi-monitors-"));
-  const tally = Object.fromEntries(Object.entries(fates).map(([fate, tokens]) => [fate, tokens.length]));
-  console.log({
-    faults: counts,
-    messages: wakes.length,
-    expected: owed.length,
-    ...tally,
-    errors,
-    processesLeft: left.length,
-    foldersLeft: folders.length,
-  });
-  if (fates.LOST || fates.REPEATED) console.log(fates.LOST, fates.REPEATED);
-  process.exitCode = fates.LOST || fates.REPEATED || errors.length + left.length + folders.length > 0 ? 1 : 0;
+  for (const { pid } of processes) signal(pid, "SIGKILL");
+  if (Object.values(findings).some(({ length }) => length > 0)) {
+    const path = `${world.root}-messages.txt`;
+    world.write(path, `${JSON.stringify(kills)}\n${heard()}`);
+    console.log(`The kills, and all that the model was told, are in ${path}.`);
+    process.exitCode = 1;
+  }
 });
