@@ -39,9 +39,21 @@ export async function compile(root) {
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   return {
-    files: new Map(outputs.map(({ path, text }) => [basename(path), guardLazyImports(text)])),
+    files: new Map(outputs.map(({ path, text }) => [basename(path), guardLazyImports(requireBuiltins(text))])),
     packages: [...packages].map((folder) => resolve(root, folder)),
   };
+}
+
+/**
+ * Importing one of Node's modules runs all its getters, and so loads each part that it would leave until it is used.
+ * esbuild has no setting that turns only these imports into `require`. That itself comes from node:module.
+ * @param {string} code
+ */
+function requireBuiltins(code) {
+  return code.replaceAll(
+    /\bimport\s*(\{[\w$\s,]+\}|[\w$]+)\s*from\s*("node:(?!module")[\w/]+");/g,
+    (_, names, module) => `const ${names.replaceAll(/\s+as\s+/g, ":")}=require(${module});`,
+  );
 }
 
 /**

@@ -1,7 +1,13 @@
 // Tells which bundle fits. This runs at every start, so it reads only file times and one small file.
-import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
+
+// An import would also load each part that these two leave until it is used.
+const require = createRequire(import.meta.url);
+/** @type {typeof import("node:crypto")} */
+const { createHash } = require("node:crypto");
+/** @type {typeof import("node:fs")} */
+const { readdirSync, readFileSync, statSync } = require("node:fs");
 
 /** A bundle's list of contents. It is written last. */
 export const CONTENTS = "contents.json";
@@ -25,12 +31,8 @@ export function findBundle(places) {
  * @param {string} root
  */
 export function sourceVersion(root) {
-  const sources = ["loader", "src", "ui", "extension"].flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true })
-      .map((name) => `${folder}/${name}`)
-      .filter((name) => !name.includes("/.")),
-  );
-  const times = ["package.json", ...sources].map((name) => changeTime(`${root}/${name}`));
+  const sources = ["loader", "src", "ui", "extension"].flatMap((folder) => pathsUnder(`${root}/${folder}`));
+  const times = [`${root}/package.json`, ...sources].map(changeTime);
   return hash(`${root}\n${times.join()}`);
 }
 
@@ -45,6 +47,19 @@ export function changeTime(path) {
 /** @param {string} text */
 export function hash(text) {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/**
+ * Node's own recursive listing takes twice as long, as it asks the disk again about each name.
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function pathsUnder(folder) {
+  const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
+  return entries.flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return entry.isDirectory() ? [path, ...pathsUnder(path)] : path;
+  });
 }
 
 /** @param {string} place */
