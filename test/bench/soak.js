@@ -240,7 +240,7 @@ await inWorld(async (world) => {
     try {
       await step();
     } catch (error) {
-      if (!/is the limit/.test(error.message)) problems.push(`${name}: ${error.message.slice(0, 400)}`);
+      if (!/is the limit/.test(error.message)) problems.push(`${name}: ${error.message.slice(0, 2000)}`);
     }
   }
 
@@ -265,10 +265,12 @@ await inWorld(async (world) => {
     await viewer.until(selected);
     for (let id = selected(); id; id = selected()) {
       viewer.press("d");
-      await sleep(120);
+      await viewer.shows(new RegExp(`again to dismiss monitor #${id} `));
       viewer.press("d");
-      await viewer.until(() => selected() !== id);
-      await sleep(120);
+      await viewer.until(
+        () => selected() !== id,
+        () => `#${id} to leave the screen:\n${viewer.screen.replaceAll(/[ ─]{2,}/g, " ")}`,
+      );
     }
     await viewer.close();
   }
