@@ -116,7 +116,15 @@ export class Project {
   private async fromEach<Answer>(ask: (reader: Reader) => Promise<Answer>): Promise<Answer[]> {
     const fromOwn = async (): Promise<Answer[]> => {
       const own = await this.engines.ownIfNeeded();
-      return own ? [await ask(readerOf(own))] : [];
+      if (!own) return [];
+      try {
+        return [await ask(readerOf(own))];
+      } catch (error) {
+        if (!(error instanceof EngineGone) || own.isStuck) throw error;
+        // It has been killed just now. Looking changes nothing, so its replacement is asked.
+        await own.closed;
+        return [await ask(readerOf(await this.engines.own()))];
+      }
     };
     const fromOther = async (file: KeptFile): Promise<Answer[]> => {
       try {

@@ -4,7 +4,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Shelf } from "../../src/client/shelf.ts";
 import { keptFilesOf, keptFolder } from "../../src/registry/kept-file.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { livePresence, Rig, scratchFolder, scratchHome } from "../support/fixtures.js";
+import { livePresence, Rig, scratchHome } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 /** The folders of an engine that has been killed. A fixture calls them `/engine` and `/project`. */
 function leftBehind() {

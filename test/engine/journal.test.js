@@ -4,7 +4,9 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Journal } from "../../src/engine/journal.ts";
 import { keptFolder } from "../../src/registry/kept-file.ts";
-import { fenced, Rig, scratchFolder } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 function setUp() {
   const folder = scratchFolder();

@@ -4,7 +4,9 @@ import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { fitsGlob, splitGlob } from "../../src/loops/glob.ts";
 import { timerClock } from "../../src/time/clock.ts";
-import { fenced, Rig, scratchFolder } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 import { eventually } from "../support/signals.js";
 
 vi.mock("node:fs", { spy: true });

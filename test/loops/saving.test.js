@@ -3,7 +3,9 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR, SECOND } from "../../src/time/duration.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { fenced, Rig, scratchFolder } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 process.env.TZ = "UTC";
 const fixture = (name) => readFileSync(join(import.meta.dirname, "../fixtures", name), "utf8");

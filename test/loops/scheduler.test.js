@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/time/duration.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { fenced, Rig } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
 import { gate } from "../support/world.js";
 
 async function withLoop(request, { zone = "UTC", at = "2027-01-04T12:00:00Z" } = {}) {

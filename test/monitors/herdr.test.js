@@ -3,7 +3,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { herdrSocketPath } from "../../src/monitors/herdr-socket.ts";
 import { DAY, MINUTE } from "../../src/time/duration.ts";
 import { FakeHerdr } from "../support/fake-herdr.js";
-import { fenced, Rig, scratchFolder } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 async function setUp(env) {
   const path = join(scratchFolder(), "h");

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { keptFilesOf } from "../../src/registry/kept-file.ts";
 import { DAY, MINUTE } from "../../src/time/duration.ts";
-import { fenced, Rig } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
 import { isAlive } from "../support/processes.js";
 import { gate } from "../support/world.js";
 

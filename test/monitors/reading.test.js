@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { monitorList } from "../../src/agent/monitor-list.ts";
 import { MINUTE } from "../../src/time/duration.ts";
-import { fenced, Rig } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
 import { gate } from "../support/world.js";
 
 test("output is the last 200 lines, each cut, within Pi's limit, and says what it left out", async () => {

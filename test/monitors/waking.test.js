@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY, MINUTE, SECOND } from "../../src/time/duration.ts";
-import { fenced, Rig } from "../support/fixtures.js";
+import { fenced } from "../support/fenced.js";
+import { Rig } from "../support/fixtures.js";
 import { gate } from "../support/world.js";
 
 const outcome = (status, message) => `echo '${JSON.stringify({ monitorOutcome: { status, message } })}'`;

@@ -11,7 +11,8 @@ import { Pattern } from "../../src/output/pattern.ts";
 import { findSegments } from "../../src/output/search.ts";
 import { tailOf } from "../../src/output/tail.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { logWith, scratchFolder } from "../support/fixtures.js";
+import { logWith } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 import { eventually } from "../support/signals.js";
 
 vi.mock("node:fs", { spy: true });

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { LogFolder } from "../../src/output/log-folder.ts";
 import { FakeClock } from "../support/fake-clock.js";
-import { scratchFolder } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 const DISK_BYTES = 16_000_000;
 const CHUNK = Buffer.from(`${"x".repeat(127)}\n`.repeat(256));

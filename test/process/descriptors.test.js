@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { Client } from "../../src/client/client.ts";
-import { newWorld, scratchFolder } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { runToEnd } from "../support/processes.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 import { ROOT } from "../support/world.js";
 
 const REFUSAL = /Too few file descriptors.*Stop a monitor.*ulimit -n/;

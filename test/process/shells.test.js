@@ -5,7 +5,8 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Checker } from "../../src/loops/check.ts";
 import { quoteForShell } from "../../src/process/quoting.ts";
-import { Rig, scratchFolder } from "../support/fixtures.js";
+import { Rig } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 const KINDS = [{}, { match: "^never$" }, { terminal: true }, { watch: true }];
 const logOf = (monitor) => readFileSync(monitor.log.path, "utf8");

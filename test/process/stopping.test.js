@@ -9,8 +9,10 @@ import { processTable } from "../../src/process/table.ts";
 import { send } from "../../src/process/terminate.ts";
 import { sampleUsage } from "../../src/process/usage.ts";
 import { describeEnding } from "../../src/state/describe.ts";
-import { newWorld, Rig, scratchFolder } from "../support/fixtures.js";
+import { Rig } from "../support/fixtures.js";
+import { newWorld } from "../support/new-world.js";
 import { isAlive } from "../support/processes.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 import { eventually } from "../support/signals.js";
 
 const IDLE = "echo ready; while :; do sleep 0.05; done";

@@ -7,7 +7,8 @@ import { holderOf, Lock } from "../../src/registry/lock.ts";
 import { ownPresence } from "../../src/registry/presence.ts";
 import { MINUTE } from "../../src/time/duration.ts";
 import { contenders } from "../support/contenders.js";
-import { livePresence, scratchFolder } from "../support/fixtures.js";
+import { livePresence } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 /** Another process, which listens at its door until it is killed. */
 async function otherProcess() {

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { approve, describeAutoStart, isApproved } from "../../src/settings/approvals.ts";
 import { readAutoStart } from "../../src/settings/auto-start.ts";
 import { parseLogCap } from "../../src/settings/log-cap.ts";
-import { scratchFolder, scratchHome } from "../support/fixtures.js";
+import { scratchHome } from "../support/fixtures.js";
+import { scratchFolder } from "../support/scratch-folder.js";
 
 function read(content, folder = scratchFolder()) {
   mkdirSync(join(folder, ".pi"), { recursive: true });

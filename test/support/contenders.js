@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
 import { onTestFinished } from "vitest";
-import { scratchFolder } from "./fixtures.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { ROOT } from "./world.js";
 
 /**

@@ -1,5 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { connect } from "../../src/engine/connection.ts";
@@ -13,28 +12,16 @@ import { openDoor } from "../../src/registry/door.ts";
 import { doorbellIn } from "../../src/registry/listings.ts";
 import { ownPresence } from "../../src/registry/presence.ts";
 import { FakeClock } from "./fake-clock.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { Watched } from "./signals.js";
-import { World } from "./world.js";
 
 // Each of these lasts until the end of the test that asks for it.
-
-export function scratchFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "pm-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 export function logWith(content) {
   const log = new LogFile(join(scratchFolder(), "1.log"));
   log.append(Buffer.from(content));
   onTestFinished(() => log.remove());
   return log;
-}
-
-export async function newWorld() {
-  const world = await World.create();
-  onTestFinished(() => world.close());
-  return world;
 }
 
 let testHome;
@@ -224,7 +211,3 @@ export class Rig extends Guest {
     );
   }
 }
-
-/** What stands between the fences of a message. */
-export const fenced = (text) =>
-  [...text.matchAll(/^<untrusted-output>\n([\s\S]*?)\n<\/untrusted-output>$/gm)].map((match) => match[1]);
