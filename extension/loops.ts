@@ -11,8 +11,8 @@ export function withPromptFile(session: Session, request: LoopRequest): LoopRequ
   return { ...request, promptFile: command?.sourceInfo.path };
 }
 
-export async function currentLoops({ host }: Session): Promise<Pick<Snapshot, "loops" | "loopsProblem">> {
-  return (await (await host.ownIfNeeded())?.call.snapshot(host.holder)) ?? { loops: [] };
+export function currentLoops({ project }: Session): Promise<Pick<Snapshot, "loops" | "loopsProblem">> {
+  return project.snapshot();
 }
 
 /** The loops on which `pause`, `resume` or any other verb would have an effect. */

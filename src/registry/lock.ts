@@ -11,7 +11,11 @@ const TRIES = 6;
 const LONGEST_BACKOFF_MS = 40;
 
 export class Lock {
-  private constructor(private readonly claim: string) {}
+  private readonly claim: string;
+
+  private constructor(claim: string) {
+    this.claim = claim;
+  }
 
   /** Resolves with nothing if another process holds it. */
   static async acquire(folder: string, { pid, place, door }: Presence): Promise<Lock | undefined> {
