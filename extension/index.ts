@@ -2,6 +2,8 @@
 import {
   AgentSession,
   copyToClipboard,
+  createBashToolDefinition,
+  createLocalBashOperations,
   type ExtensionAPI,
   getAgentDir,
   getShellConfig,
@@ -13,7 +15,16 @@ export default async function piMonitors(pi: ExtensionAPI): Promise<void> {
   try {
     const { load } = await import("../loader/entry.js");
     const { module, install } = await load("extension");
-    module.activate(pi, { install, tui, AgentSession, copyToClipboard, getAgentDir, getShellConfig });
+    module.activate(pi, {
+      install,
+      tui,
+      AgentSession,
+      copyToClipboard,
+      createBashToolDefinition,
+      createLocalBashOperations,
+      getAgentDir,
+      getShellConfig,
+    });
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
     const message = `pi-monitors could not load, so monitors and loops are off. ${cause}\n/reload tries again.`;

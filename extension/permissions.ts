@@ -1,7 +1,8 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { quoteForShell } from "../src/process/quoting.ts";
 import { visible } from "../src/text/text.ts";
-import { BashProbe, type BashTool } from "./bash-probe.ts";
+import { BashProbe, type BashTool } from "./bash/probe.ts";
+import type { BashSlot } from "./bash/slot.ts";
 
 const ONCE = "Allow once";
 const ALWAYS = "Allow always, in this session";
@@ -32,8 +33,8 @@ export class Permissions {
   readonly probe: BashProbe;
   private hasStandingConsent = false;
 
-  constructor(pi: ExtensionAPI) {
-    this.probe = new BashProbe(pi);
+  constructor(pi: ExtensionAPI, slot: BashSlot) {
+    this.probe = new BashProbe(pi, slot);
   }
 
   /** Resolves if the command may run in that folder. Otherwise throws, with the reason. */

@@ -25,6 +25,8 @@ import { debug } from "../src/system/debug.ts";
 import { messageOf } from "../src/system/errors.ts";
 import { loopsPath, realPath } from "../src/system/paths.ts";
 import { cleanText } from "../src/text/text.ts";
+import { Background } from "./bash/background.ts";
+import { BashSlot } from "./bash/slot.ts";
 import { Delivery } from "./delivery.ts";
 import { EventBridge } from "./event-bridge.ts";
 import { ReadOnlyGuard } from "./guard.ts";
@@ -35,6 +37,7 @@ import { Permissions } from "./permissions.ts";
 import { shellOf } from "./shell.ts";
 import { statusLine } from "./status-line.ts";
 import { TypedLoops } from "./typed-loops.ts";
+import { Waits } from "./waits.ts";
 
 interface Opened {
   ctx: ExtensionContext;
@@ -47,6 +50,8 @@ interface Opened {
 export class Session {
   readonly guard: ReadOnlyGuard;
   readonly permissions: Permissions;
+  readonly background: Background;
+  readonly waits: Waits;
   readonly delivery: Delivery;
   readonly typedLoops: TypedLoops;
   private readonly events: EventBridge;
@@ -61,7 +66,10 @@ export class Session {
     readonly kit: Kit,
   ) {
     this.guard = new ReadOnlyGuard(pi);
-    this.permissions = new Permissions(pi);
+    const bashSlot = new BashSlot(pi);
+    this.permissions = new Permissions(pi, bashSlot);
+    this.background = new Background(this, bashSlot);
+    this.waits = new Waits(pi);
     // Before the delivery, which forgets at `agent_settled` who started the run.
     this.events = new EventBridge(pi, {
       closing: this.closing,
@@ -116,6 +124,7 @@ export class Session {
       ctx.ui.notify(this.failure, "error");
       return;
     }
+    this.background.start(ctx);
     const earlier = await earlierListing(this.host.listing);
     if (earlier) {
       if (!handover) ledger.disown();

@@ -4,8 +4,9 @@ import type { Session } from "../session.ts";
 import { unfinished } from "./completion.ts";
 import { link } from "./link.ts";
 
-const VERBS: Record<string, { description: string; run(session: Session): Promise<string> | string }> = {
+const VERBS: Record<string, { description: string; run(session: Session): Promise<string | undefined> | string }> = {
   list: { description: "Show monitors and loops as text", run: list },
+  background: { description: "Move the running bash call to the background (Ctrl+B)", run: moveToBackground },
   mute: { description: "Hold all wakes", run: (session) => mute(session, true) },
   unmute: { description: "Deliver held wakes", run: (session) => mute(session, false) },
   link: { description: "Link the pi-monitors command into ~/.local/bin", run: ({ kit }) => link(kit.install.root) },
@@ -15,7 +16,7 @@ const VERBS: Record<string, { description: string; run(session: Session): Promis
 export function registerMonitorsCommand(session: Session): void {
   const items = Object.entries(VERBS).map(([value, { description }]) => ({ value, label: value, description }));
   session.pi.registerCommand("monitors", {
-    description: "Open the dashboard of monitors and loops (also: mute, unmute, link)",
+    description: "Open the dashboard of monitors and loops (also: background, mute, unmute, link)",
     getArgumentCompletions: (typed) => unfinished(items, typed),
     async handler(text) {
       const word = text.trim().toLowerCase();
@@ -24,7 +25,8 @@ export function registerMonitorsCommand(session: Session): void {
           return await (await import("../overlay.ts")).showOverlay(session);
         const verb = Object.hasOwn(VERBS, word || "list") ? VERBS[word || "list"] : undefined;
         if (!verb) throw new Error(`/monitors does not know ${quote(word)}.\n${help()}`);
-        session.notify(await verb.run(session));
+        const answer = await verb.run(session);
+        if (answer) session.notify(answer);
       } catch (error) {
         session.notify(messageOf(error), "error");
       }
@@ -33,8 +35,8 @@ export function registerMonitorsCommand(session: Session): void {
 }
 
 function help(): string {
-  const lines = Object.entries(VERBS).map(([word, { description }]) => `/monitors ${word.padEnd(7)} ${description}`);
-  return ["/monitors         Open the dashboard", ...lines].join("\n");
+  const lines = Object.entries(VERBS).map(([word, { description }]) => `/monitors ${word.padEnd(10)} ${description}`);
+  return ["/monitors            Open the dashboard", ...lines].join("\n");
 }
 
 async function list(session: Session): Promise<string> {
@@ -48,6 +50,10 @@ async function list(session: Session): Promise<string> {
     lines.join("\n") ||
     "There are no monitors or loops. Ask the agent to run something in the background, or use /loop."
   );
+}
+
+async function moveToBackground({ background }: Session): Promise<undefined> {
+  await background.moveNow();
 }
 
 async function mute(session: Session, muted: boolean): Promise<string> {

@@ -27,6 +27,8 @@ export interface Call {
   id: string;
   signal: AbortSignal | undefined;
   ctx: ExtensionToolContext;
+  /** Shows the user how the call is going. */
+  show(text: string): void;
 }
 
 export interface Answer {
@@ -59,8 +61,9 @@ export function defineTool<Tool extends ToolText>(
     annotations: behaviour.annotations,
     ...toolRenderers(name, behaviour.summary, kit),
     prepareArguments: (args) => tidy(args, tool),
-    async execute(id, args, signal, _onUpdate, ctx) {
-      const answer = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx });
+    async execute(id, args, signal, onUpdate, ctx) {
+      const show = (text: string): void => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
+      const answer = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx, show });
       const { text, details } = await unlessAborted(answer, signal, giveUp, ABORT_GRACE_MS);
       return { content: [{ type: "text", text: text.filter(Boolean).join("\n") }], details };
     },
@@ -89,4 +92,9 @@ function tidy(args: unknown, { properties, required }: ToolText): Record<string,
 /** An id as the transcript shows it. */
 export function label(id: unknown): string {
   return id === undefined ? "" : `#${String(id).replace(/^\s*#/, "")}`;
+}
+
+/** Pi documents the id of a call that another tool makes as `<parent id>/<n>`. */
+export function isNested(toolCallId: string): boolean {
+  return /\/\d+$/.test(toolCallId);
 }

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { monitorList } from "../../src/agent/monitor-list.ts";
-import { startedResult, stoppedResult, typedResult, updatedResult } from "../../src/agent/monitor-results.ts";
+import { stoppedResult, typedResult } from "../../src/agent/monitor-results.ts";
 import {
   MONITOR_CREATE,
   MONITOR_INPUT,
@@ -10,11 +10,11 @@ import {
   MONITOR_UPDATE,
   WATCH,
 } from "../../src/agent/tools.ts";
-import type { MonitorRequest } from "../../src/monitors/spec.ts";
 import { describeProgress } from "../../src/state/describe.ts";
 import { checkSizes, parseId } from "../../src/state/limits.ts";
 import type { Session } from "../session.ts";
-import { type Answer, type Call, defineTool, label, READS, REMOVES, RUNS_COMMANDS, UPDATES } from "./define.ts";
+import { defineTool, isNested, label, READS, REMOVES, RUNS_COMMANDS } from "./define.ts";
+import { startMonitor, updateMonitor } from "./starting.ts";
 
 export function monitorTools(session: Session): ToolDefinition[] {
   const { kit } = session;
@@ -26,7 +26,7 @@ export function monitorTools(session: Session): ToolDefinition[] {
         match && `/${match}/`,
         keep && "(kept)",
       ],
-      run: (args, call) => start(session, { ...args, watch: true }, call),
+      run: (args, call) => startMonitor(session, { ...args, watch: true }, call),
     }),
     defineTool(kit, MONITOR_CREATE, {
       annotations: RUNS_COMMANDS,
@@ -34,7 +34,7 @@ export function monitorTools(session: Session): ToolDefinition[] {
         description ?? command ?? herdrPaneId,
         keep && "(kept)",
       ],
-      run: (args, call) => start(session, args, call),
+      run: (args, call) => startMonitor(session, args, call),
     }),
     defineTool(kit, MONITOR_LIST, {
       annotations: READS,
@@ -44,11 +44,20 @@ export function monitorTools(session: Session): ToolDefinition[] {
     defineTool(kit, MONITOR_OUTPUT, {
       annotations: READS,
       summary: ({ monitorId, match, wait }) => [label(monitorId), match && `/${match}/`, wait && `wait ${wait}`],
-      async run({ monitorId, ...request }, { id, signal }) {
+      async run({ monitorId, ...given }, call) {
         // A read-only run cannot act on a prompt, and the model may never see the result of a call nested in another.
-        const peek = session.guard.isEngaged || isNested(id);
-        const reader = await session.project.readerOf(monitorId);
-        return { text: [await reader.readOutput(monitorId, { ...request, peek }, signal)] };
+        const peek = session.guard.isEngaged || isNested(call.id);
+        const request = { ...given, peek };
+        const { project } = session;
+        const reader = await project.readerOf(monitorId);
+        if (request.wait === undefined) return { text: [await reader.readOutput(monitorId, request, call.signal)] };
+        const text = await session.waits.during(call, {
+          project,
+          monitorId,
+          wait: (signal) => reader.readOutput(monitorId, request, signal),
+          giveWay: () => reader.readOutput(monitorId, { ...request, gaveWay: true }, call.signal),
+        });
+        return { text: [text] };
       },
     }),
     defineTool(kit, MONITOR_INPUT, {
@@ -66,16 +75,15 @@ export function monitorTools(session: Session): ToolDefinition[] {
       },
     }),
     defineTool(kit, MONITOR_UPDATE, {
-      annotations: UPDATES,
-      summary: ({ monitorId, keep, ...progress }) => [
+      annotations: RUNS_COMMANDS,
+      summary: ({ monitorId, keep, restart, match, ...progress }) => [
         label(monitorId),
+        restart && "restart",
+        match && `/${match}/`,
         describeProgress(progress),
         keep !== undefined && `keep ${keep}`,
       ],
-      async run({ monitorId, ...change }) {
-        const { before, after } = await (await session.project.engineOf(monitorId)).updateMonitor(monitorId, change);
-        return { text: updatedResult(before, after) };
-      },
+      run: (args, call) => updateMonitor(session, args, call),
     }),
     defineTool(kit, MONITOR_STOP, {
       annotations: REMOVES,
@@ -86,23 +94,4 @@ export function monitorTools(session: Session): ToolDefinition[] {
       },
     }),
   ];
-}
-
-/** Pi documents the id of a call that another tool makes as `<parent id>/<n>`. */
-function isNested(toolCallId: string): boolean {
-  return /\/\d+$/.test(toolCallId);
-}
-
-async function start(session: Session, request: MonitorRequest, { id, signal, ctx }: Call): Promise<Answer> {
-  const { call } = await session.engineForCommands();
-  // First, so that the user is not asked about a command that would be refused anyway.
-  const folder = await call.checkMonitor(request);
-  if (request.command !== undefined) await session.permissions.allowCommand(request.command, { id, ctx }, folder);
-  const started = await session.project.start(request, session.shell, signal);
-  if (signal?.aborted && !started.wasRunning) {
-    await call.stopMonitor(started.monitor.id);
-    throw new Error("The call was aborted, so its command has been stopped.");
-  }
-  const caller = { holder: session.host.holder, isAttended: session.isAttended };
-  return { text: startedResult(started, request, caller), details: { monitorId: started.monitor.id } };
 }

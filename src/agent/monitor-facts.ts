@@ -3,6 +3,7 @@ import {
   describeEnding,
   describeOutcome,
   describePhase,
+  describePorts,
   describeProgress,
   monitorLabel,
   plural,
@@ -15,6 +16,7 @@ import type { Paragraph } from "./message.ts";
 /** Under Pi's limit of 50 KB for a tool's output, with room for what surrounds the lines. */
 export const RESULT_BYTES = 45 * 1024;
 export const STARTED_BY = { user: "The user started it.", script: "A script started it, with pi-monitors run." };
+export const GAVE_WAY = "The user has sent a message, so the wait has ended early.";
 const LONGEST_COMMAND = 2000;
 
 export function notYours({ owner }: MonitorView): string {
@@ -34,9 +36,11 @@ export function asPrompts(prompts: string[]): string[] {
 
 /** The status, and what the command claims about itself. */
 export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
-  const { phase, restarts, lastOutputAt, keep } = monitor;
+  const { phase, restarts, lastOutputAt, keep, ready } = monitor;
   const facts = [
     describePhase(monitor, now),
+    phase.status === "running" && ready?.isReached === false && "not ready yet",
+    describePorts(monitor.ports),
     lastOutputAt === undefined ? "no output" : `last output ${roughDuration(now - lastOutputAt)} ago`,
     restarts > 0 && plural(restarts, "restart"),
     keep && "kept",

@@ -5,6 +5,7 @@ import { type Paragraph, textOf } from "./message.ts";
 import { notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
 
 export const LISTED_LINES = 5;
+export const LISTED_BYTES = 32 * 1024;
 export const LISTED_LINE_LENGTH = 300;
 const LISTED_ENDED = 100;
 

@@ -1,5 +1,5 @@
 import type { MonitorNote, Remark } from "../monitors/news.ts";
-import { describeLog, describePhase, monitorLabel } from "../state/describe.ts";
+import { describeLog, describePhase, describePorts, monitorLabel } from "../state/describe.ts";
 import type { Section } from "../wakes/source.ts";
 import { sectionOf } from "./message.ts";
 import { adviceOn, claimsOf, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
@@ -18,7 +18,10 @@ export function monitorNote({ monitor, spec, remarks, backlog }: MonitorNote): S
   const isNewToAgent = keep || remarks.some((remark) => ["started", "adopted", "taken-along"].includes(remark));
   const isGone = phase.status === "stopped";
   // A note can wait for hours, so it gives no age.
-  const state = phase.status === "running" ? "running" : describePhase(monitor, phase.endedAt);
+  const state =
+    phase.status === "running"
+      ? ["running", describePorts(monitor.ports)].filter(Boolean).join(" on ")
+      : describePhase(monitor, phase.endedAt);
   const hasBacklog = backlog.lineCount > 0;
   return sectionOf(`${monitorLabel(monitor)}: ${state}`, [
     remarks.includes("started") && spec.startedBy && STARTED_BY[spec.startedBy],

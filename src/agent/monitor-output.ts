@@ -1,16 +1,17 @@
 import { LogTrimmedError } from "../output/log-reader.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
+import { RESTART_MARK, restartsWithin, startOfCurrentRun } from "../output/runs.ts";
 import type { Tail } from "../output/tail.ts";
 import { describeBytes, describeLog, plural } from "../state/describe.ts";
 import { checkSizes } from "../state/limits.ts";
-import type { MonitorView } from "../state/views.ts";
+import type { LogView, MonitorView } from "../state/views.ts";
 import { cut, cutBytes } from "../text/text.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
 import { textOf } from "./message.ts";
-import { asPrompts, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
+import { asPrompts, GAVE_WAY, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
 
 const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
@@ -26,6 +27,8 @@ export interface OutputRequest {
   wait?: string;
   /** Leaves pending wakes alone, for a reader that cannot act on what it reads. */
   peek?: boolean;
+  /** The wait has been cut short by a message from the user, so this only reads. */
+  gaveWay?: boolean;
 }
 
 /** A monitor as a reader needs it, whether or not its engine runs. */
@@ -52,20 +55,22 @@ export async function monitorOutput(
   const search =
     request.match === undefined ? undefined : new MatchingLines(new Pattern(request.match), count, LONGEST_LINE + 1);
   const waitMs = request.wait === undefined ? 0 : parseDuration("wait", request.wait);
-  const waitedOut = await waitFor(monitor, search, waitMs, clock, signal);
+  const wait = { ms: request.gaveWay ? 0 : waitMs, skipsOldOutput: waitMs > 0 };
+  const waitedOut = await waitFor(monitor, search, wait, clock, signal);
 
-  const found = search ? matches(search) : lastLines(monitor, count);
+  const view = monitor.view();
+  const found = search ? matches(search, view, wait.skipsOldOutput) : lastLines(monitor, count);
   const lines = fitted(found.lines.slice(-MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
-  const view = monitor.view();
   const prompts = request.peek ? [] : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)));
   return textOf([
     ...statusOf(view, clock.now()),
     ...(waitedOut ? [`The wait of ${request.wait} ran out, and the command runs on.`] : []),
+    ...(request.gaveWay ? [GAVE_WAY] : []),
     ...(!monitor.markRead && view.phase.status === "running" ? [notYours(view)] : []),
     ...asPrompts(prompts ?? []),
-    found.heading(lines.filter(({ isTrace }) => !isTrace).length),
+    found.heading(countOutput(lines)),
     ...(lines.length > 0 ? [{ output: shown.join("\n") }] : []),
     describeLog(view.log),
   ]);
@@ -75,7 +80,7 @@ export async function monitorOutput(
 async function waitFor(
   monitor: Readable,
   search: MatchingLines | undefined,
-  ms: number,
+  { ms, skipsOldOutput }: { ms: number; skipsOldOutput: boolean },
   clock: Clock,
   signal: AbortSignal,
 ): Promise<boolean> {
@@ -95,7 +100,8 @@ async function waitFor(
         wake = resolve;
       });
       const hadEnded = !isRunning();
-      const isWhole = (await search?.catchUp(monitor.view().log, signal)) ?? true;
+      const view = monitor.view();
+      const isWhole = (await search?.catchUp(view.log, signal, skipsOldOutput ? startOfNewOutput(view) : 0)) ?? true;
       signal.throwIfAborted();
       if (!isWhole && !(search?.total && isRunning())) {
         if (isLate && ++lateTrims > MOST_LATE_TRIMS) throw new LogTrimmedError();
@@ -118,27 +124,49 @@ interface Found {
   heading(shown: number): string;
 }
 
-function matches({ lines, total }: MatchingLines): Found {
+/** What a wait looks at: the current run and, once that has been typed into, only what has followed. */
+function startOfNewOutput({ log, inputOffset = 0 }: MonitorView): number {
+  return Math.max(startOfCurrentRun(log), inputOffset);
+}
+
+function matches({ lines, total }: MatchingLines, view: MonitorView, skipsOldOutput: boolean): Found {
+  const since = skipsOldOutput ? startOfNewOutput(view) : 0;
+  const event = since === view.inputOffset ? "the last input" : "the restart";
+  const scope = since > view.log.start ? ` since ${event}` : "";
   const heading = (shown: number): string => {
-    if (total === 0) return "No line fits.";
+    if (total === 0) return `No line fits${scope}.`;
     return shown < total
-      ? `The last ${shown} of ${total} matching lines (the others are left out):`
-      : `${plural(total, "matching line")}:`;
+      ? `The last ${shown} of ${total} matching lines${scope} (the others are left out):`
+      : `${plural(total, "matching line")}${scope}:`;
   };
-  return { lines, heading };
+  return { lines: withRestartMarks(lines, view.log), heading };
+}
+
+function withRestartMarks(lines: Line[], log: LogView): Line[] {
+  return lines.flatMap((line, index) => {
+    const next = lines[index + 1]?.near ?? Number.POSITIVE_INFINITY;
+    const isLastOfRun = restartsWithin(log, (line.near ?? 0) + 1, next + 1).length > 0;
+    return isLastOfRun ? [line, { text: RESTART_MARK }] : [line];
+  });
 }
 
 function lastLines(monitor: Readable, count: number): Found {
-  const { lines, earlierBytes } = monitor.tail(count, TAIL_WINDOW_BYTES);
+  const tail = monitor.tail(count, TAIL_WINDOW_BYTES);
+  const lines = tail.lines.map((text) => ({ text }));
   const heading = (shown: number): string => {
+    const unshown = countOutput(lines) - shown;
     const omissions = [
-      ...(shown < lines.length ? [`${plural(lines.length - shown, "line")} over the size limit`] : []),
-      ...(earlierBytes > 0 ? [`${describeBytes(earlierBytes)} of earlier output`] : []),
+      ...(unshown > 0 ? [`${plural(unshown, "line")} over the size limit`] : []),
+      ...(tail.earlierBytes > 0 ? [`${describeBytes(tail.earlierBytes)} of earlier output`] : []),
     ];
     if (omissions.length > 0) return `The last ${plural(shown, "line")} (left out: ${omissions.join(" and ")}):`;
     return shown > 0 ? `All output, ${plural(shown, "line")}:` : "No output.";
   };
-  return { lines: lines.map((text) => ({ text })), heading };
+  return { lines, heading };
+}
+
+function countOutput(lines: Line[]): number {
+  return lines.filter(({ isTrace, text }) => !isTrace && text !== RESTART_MARK).length;
 }
 
 /** The last of `lines` that fit in a tool's result. */

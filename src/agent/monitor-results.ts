@@ -1,8 +1,9 @@
 // What the tools that start and change monitors answer.
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
-import { describeLog, describePhase, describeProgress, monitorLabel } from "../state/describe.ts";
+import { describeLog, describePhase, describePorts, describeProgress, monitorLabel } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
+import { roughDuration } from "../time/duration.ts";
 import { notYours } from "./monitor-facts.ts";
 
 /** Lines, of which those that do not apply are false or undefined. */
@@ -17,18 +18,21 @@ export function startedResult(
   { monitor, twinId, wasRunning }: Started,
   request: MonitorRequest,
   caller: Caller,
+  readiness?: string,
 ): Lines {
   if (monitor.phase.status === "error") return [`${monitorLabel(monitor)}: ${describePhase(monitor, 0)}`];
-  const wakes = `You will be woken when ${monitor.wakesOn.join(", or when ")}. Do not poll: carry on, or end your turn.`;
+  const wakes = promiseToWake(monitor);
   if (wasRunning) {
     return [
       `${monitorLabel(monitor)} is identical, kept and running, so nothing new was started. It has its own prompts, and not these.`,
+      readiness,
       monitor.owner?.holder === caller.holder ? wakes : notYours(monitor),
       describeLog(monitor.log),
     ];
   }
   return [
     `Monitor #${monitor.id} started: ${monitor.name}`,
+    readiness,
     monitor.kind === "herdr" && `The pane's status is ${monitor.outcome?.status} now.`,
     monitor.keep && "It is kept: it runs on when this Pi ends.",
     wakes,
@@ -38,9 +42,35 @@ export function startedResult(
   ];
 }
 
-export function updatedResult(before: MonitorView, after: MonitorView): Lines {
+/** The result of a bash call that has moved, of which `output` is Pi's own account so far. */
+export function movedResult(output: string, monitor: MonitorView, now: number): string {
+  const ports = describePorts(monitor.ports);
+  const lines = [
+    `The command has not finished. After ${roughDuration(now - monitor.startedAt)} it was moved to the background, where it runs on as monitor #${monitor.id}. Do not run it again.`,
+    ports && `It listens on ${ports}.`,
+    promiseToWake(monitor),
+    "MonitorOutput reads its output, and MonitorStop stops it.",
+  ];
+  return `${output.trimEnd()}\n\n[pi-monitors] ${lines.filter(Boolean).join("\n")}`;
+}
+
+export function updatedResult(
+  before: MonitorView,
+  after: MonitorView,
+  { restart, match }: { restart?: boolean; match?: string },
+  readiness?: string,
+): Lines {
+  const isRestarted = after.restarts > before.restarts;
+  if (restart && !isRestarted)
+    return [`${monitorLabel(after)} was stopped or restarted by someone else meanwhile. MonitorList shows its state.`];
+  const progress = describeProgress(after.progress ?? {});
   return [
-    `Monitor #${after.id} is updated: ${describeProgress(after.progress ?? {}) || "it counts as active"}.`,
+    restart
+      ? `Monitor #${after.id} restarted: ${after.name}`
+      : `Monitor #${after.id} is updated: ${progress || "it counts as active"}.`,
+    readiness,
+    (restart || match !== undefined) && promiseToWake(after),
+    match !== undefined && !restart && "The pattern applies to the lines that come from now on.",
     after.keep && !before.keep && "It is kept: it runs on when this Pi ends.",
     before.keep && !after.keep && "It is no longer kept: it ends with this Pi.",
   ];
@@ -55,4 +85,8 @@ export function typedResult(id: string): Lines {
   return [
     `Sent to monitor #${id}. To read the answer, use MonitorOutput with wait, and a match that earlier output does not fit.`,
   ];
+}
+
+function promiseToWake({ wakesOn }: MonitorView): string {
+  return `You will be woken when ${wakesOn.join(", or when ")}. Do not poll: carry on, or end your turn.`;
 }

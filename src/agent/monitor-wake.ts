@@ -1,10 +1,12 @@
 import { isCalledOff, type MonitorWake, type Notice, promptsFor } from "../monitors/news.ts";
 import { describeLog, describeOutcome, describePhase, monitorLabel, plural } from "../state/describe.ts";
+import type { MonitorView } from "../state/views.ts";
 import { cutBytes } from "../text/text.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
 import { type Paragraph, sectionOf } from "./message.ts";
 import { adviceOn, asPrompts, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
+import { describeReady } from "./monitor-ready.ts";
 
 const LAST_LINES = 40;
 /** What a reported outcome must leave for the lines. */
@@ -13,7 +15,7 @@ const LINES_BYTES = 1024;
 export function monitorWake(wake: MonitorWake): Section {
   const { monitor, spec, batch } = wake;
   const { lines, signal, ending } = batch;
-  const notices = batch.notices.map(noticeText);
+  const notices = batch.notices.map((notice) => noticeText(notice, monitor));
   const count = lines.lineCount;
   const news = [
     count > 0 && (spec.match === undefined ? plural(count, "new line") : `matching output, ${plural(count, "line")}`),
@@ -27,6 +29,7 @@ export function monitorWake(wake: MonitorWake): Section {
     (spec.startedBy !== undefined || isGone) && commandAndFolder(monitor),
     ...asPrompts(promptsFor(spec, batch)),
     ...notices.map(({ advice }) => advice),
+    ending && !isCalledOff(ending) && monitor.ready?.isReached === false && "It ended before it was ready.",
     ...(ending ? adviceOn(ending) : []),
     ...outputOf(wake),
     describeLog(monitor.log),
@@ -55,14 +58,18 @@ function outputOf(wake: MonitorWake): Paragraph[] {
 }
 
 function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {
-  if (notices.some(({ kind }) => kind === "silent" || kind === "stderr-only")) return true;
+  if (notices.some(({ kind }) => kind === "silent" || kind === "stderr-only" || kind === "ready")) return true;
   if (!ending || isCalledOff(ending)) return false;
   // A watcher that ends well has had each of its lines delivered already.
   return !(spec.kind === "watcher" && ending.status === "completed");
 }
 
-function noticeText(notice: Notice): { title: string; advice: string } {
+function noticeText(notice: Notice, monitor: MonitorView): { title: string; advice?: string } {
   switch (notice.kind) {
+    case "ready":
+      return { title: describeReady(monitor) };
+    case "ready-failed":
+      return { title: "there is no telling when it is ready", advice: notice.reason };
     case "silent":
       return {
         title: "still running, and silent for 5 minutes",

@@ -46,7 +46,7 @@ export const WATCH = {
 export const MONITOR_CREATE = {
   name: "MonitorCreate",
   description:
-    "Run a command in the background (no &). For a build or tests, give onDone. For a dev server, give match for its errors. A failure always wakes you. Carry on or end your turn; never sleep or poll.",
+    "Run a command in the background (no &). For a build or tests, give onDone. For a dev server, give ready, and match for its errors. A failure always wakes you. Carry on or end your turn; never sleep or poll.",
   properties: {
     command: text(),
     description: text("Short name"),
@@ -57,6 +57,7 @@ export const MONITOR_CREATE = {
       'Prompt to wake you with when it prints {"monitorOutcome":{"status":"…"}}, or the Herdr status changes',
     ),
     match: text("Regex: output lines that wake you; better than grep"),
+    ready: text('Return once it is ready: "port", a port number, or a regex for a line'),
     terminal: flag("Give it a terminal, for MonitorInput"),
     urgent: flag("Wake you even mid-run"),
     keep,
@@ -93,8 +94,16 @@ export const MONITOR_INPUT = {
 
 export const MONITOR_UPDATE = {
   name: "MonitorUpdate",
-  description: "Change a monitor or set its progress, and renew its timeout.",
-  properties: { monitorId: text(), current: number(), total: number(), message: text(), keep },
+  description: "Restart or change a monitor, or set its progress. Renews its timeout.",
+  properties: {
+    monitorId: text(),
+    restart: flag(),
+    match: text("New regex"),
+    current: number(),
+    total: number(),
+    message: text(),
+    keep,
+  },
   required: ["monitorId"],
 } as const;
 

@@ -5,6 +5,7 @@ import {
   describeLoop,
   describeOutcome,
   describePhase,
+  describePorts,
   describeProgress,
   logCaveats,
 } from "../state/describe.ts";
@@ -28,6 +29,7 @@ export async function printList(project: Project, asJson: boolean): Promise<void
       const { id, name, progress, outcome, log } = monitor;
       const facts = [
         describePhase(monitor, takenAt),
+        describePorts(monitor.ports),
         monitor.keep && "kept",
         progress && describeProgress(progress),
         outcome && `reports ${describeOutcome(outcome)}`,
@@ -60,6 +62,7 @@ function monitorJson(monitor: MonitorView): object {
     command: monitor.command,
     cwd: monitor.cwd,
     keep: monitor.keep,
+    ports: monitor.ports ?? [],
     pid: "pid" in phase ? phase.pid : undefined,
     exitCode: ending?.exit.code,
     signal: ending?.exit.signal,

@@ -2,7 +2,9 @@ import { once } from "node:events";
 import type { Project } from "../client/project.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
 import { LogReader, LogTrimmedError } from "../output/log-reader.ts";
+import { RESTART_MARK, restartsWithin, splitAtRestarts } from "../output/runs.ts";
 import { describeBytes, logCaveats } from "../state/describe.ts";
+import type { LogView } from "../state/views.ts";
 import { clean } from "../text/clean.ts";
 
 const CHUNK_BYTES = 96 * 1024;
@@ -20,6 +22,17 @@ export async function printLogs(project: Project, id: string, { follow, lines, r
   const print = async (blocks: Iterable<Buffer>): Promise<void> => {
     for (const block of blocks)
       if (!process.stdout.write(raw ? block : clean(block))) await once(process.stdout, "drain");
+  };
+  const printMark = async (): Promise<void> => {
+    await print(splitter.end());
+    await print([Buffer.from(`${RESTART_MARK}\n`)]);
+  };
+  const printWithMarks = async (chunk: Buffer, offset: number, log: LogView): Promise<void> => {
+    const runs = splitAtRestarts(chunk, offset, restartsWithin(log, offset, offset + chunk.length));
+    for (const [index, run] of runs.entries()) {
+      if (index > 0) await printMark();
+      await print(splitter.push(run));
+    }
   };
   let position: number | undefined;
   let error: string | undefined;
@@ -43,10 +56,11 @@ export async function printLogs(project: Project, id: string, { follow, lines, r
         console.error(`pi-monitors: The log cap dropped ${describeBytes(reader.start - position)} here`);
       for (position = Math.max(position, reader.start); position < end; position += CHUNK_BYTES) {
         const chunk = reader.read(position, Math.min(position + CHUNK_BYTES, end));
-        await print(raw ? [chunk] : splitter.push(chunk));
+        await (raw ? print([chunk]) : printWithMarks(chunk, position, log));
       }
       position = reader.end;
       isDone = !follow || phase.status !== "running";
+      if (isDone && !raw && log.restarts?.includes(end)) await printMark();
     } catch (failure) {
       // The next round goes on in the new file, and says what was dropped meanwhile.
       if (!(failure instanceof LogTrimmedError)) throw failure;

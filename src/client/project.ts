@@ -3,7 +3,7 @@ import type { ListedMonitor } from "../agent/monitor-list.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
 import type { Shell } from "../process/invocation.ts";
-import { PROTOCOL } from "../protocol/calls.ts";
+import { PROTOCOL, type ReadyAnswer } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
 import { hasLiveEngine, type KeptFile, keptFilesOf, readKeptFile } from "../registry/kept-file.ts";
 import type { Listing } from "../registry/listings.ts";
@@ -73,9 +73,18 @@ export class Project {
 
   /** For changing a monitor, which takes its engine. */
   async engineOf(id: string): Promise<Client["call"]> {
+    return (await this.clientOf(id)).call;
+  }
+
+  async awaitReady(id: string, limitMs: number, signal?: AbortSignal): Promise<ReadyAnswer> {
+    const client = await this.clientOf(id);
+    return client.cancellable(signal, (ticket) => client.call.awaitReady(id, limitMs, ticket));
+  }
+
+  private async clientOf(id: string): Promise<Client> {
     const file = this.fileOf(id);
-    if (!file) return (await this.ownFor(id)).call;
-    if (!(await isOutOfReach(file))) return (await this.engines.at(file.folder)).call;
+    if (!file) return this.ownFor(id);
+    if (!(await isOutOfReach(file))) return this.engines.at(file.folder);
     const where =
       file.protocol === PROTOCOL
         ? "in another container or on another machine"

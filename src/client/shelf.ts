@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LISTED_LINES, type ListedMonitor } from "../agent/monitor-list.ts";
+import { LISTED_BYTES, LISTED_LINES, type ListedMonitor } from "../agent/monitor-list.ts";
 import type { OutputRequest, Readable } from "../agent/monitor-output.ts";
 import type { LogSearch } from "../output/search.ts";
 import { tailOf } from "../output/tail.ts";
@@ -13,7 +13,6 @@ import { timerClock } from "../time/clock.ts";
 import type { Reader } from "./reader.ts";
 
 const POLL_MS = 200;
-const LISTED_BYTES = 32 * 1024;
 
 /** Kept monitors as their file tells of them: when their engine has left, is of another release, or is out of reach. */
 export class Shelf implements Reader {

@@ -1,3 +1,4 @@
+import { tryToLookUpPorts } from "../monitors/ports.ts";
 import type { ConsumeCalls, Local } from "../protocol/calls.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
@@ -17,6 +18,8 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
       const opened = await engine.leases.open(request);
       if (caller.isClosed) await engine.leases.end(opened);
       else feeds.attach(opened, caller);
+      // For the notes of what it has adopted or taken along.
+      await tryToLookUpPorts(opened.monitors.filter(({ outbox }) => outbox.hasNote));
     },
     async leave(how) {
       if (how !== "quit") return engine.leases.leave(lease(), how);

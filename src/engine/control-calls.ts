@@ -3,9 +3,11 @@ import type { Monitor } from "../monitors/monitor.ts";
 import type { ControlCalls, Local } from "../protocol/calls.ts";
 import { checkSizes, parseId } from "../state/limits.ts";
 import type { Stopper } from "../state/views.ts";
+import { awaitReady } from "./await-ready.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
 import { startMonitor } from "./start-monitor.ts";
+import { updateMonitor } from "./update-monitor.ts";
 
 export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls> {
   const { monitors, leases } = engine;
@@ -27,19 +29,15 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
   }
 
-  function setKeep(monitor: Monitor, keep: boolean): void {
-    if (keep === monitor.keep) return;
-    if (keep) engine.keeper.prepare();
-    else if (!monitor.owner)
-      throw new Error(`No Pi has monitor #${monitor.id}, so it stays kept. Stop or dismiss it instead.`);
-    monitor.setKeep(keep);
-    if (!caller.lease && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");
-  }
-
   return {
-    checkMonitor: (request) => monitors.check(request, leases.home?.listing.cwd ?? engine.boot.project).cwd,
+    checkMonitor: (request) => monitors.check(request, leases.home?.listing.cwd ?? engine.boot.project),
     startMonitor: (request, spareShell, ticket) =>
       caller.cancellable(ticket, (signal) => startMonitor(engine, request, spareShell, signal)),
+    takeOverCall(call) {
+      const { home } = leases;
+      if (!home || home.leaving) throw new Error("The session is closing.");
+      return monitors.takeOver(call, { owner: home, cwd: home.listing.cwd });
+    },
     async stopMonitor(id) {
       if (caller.lease && !monitors.find(id) && engine.wasOnce(parseId("monitor", id))) return undefined;
       const monitor = engine.monitor(id);
@@ -51,14 +49,14 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
       leases.placeKept();
     },
     dismissMonitor: (id) => monitors.dismiss(changeable(id)),
-    updateMonitor(id, { keep, ...progress }) {
+    async updateMonitor(id, change) {
       const monitor = changeable(id);
       const before = monitor.view();
-      const onlyKeeps = keep !== undefined && Object.keys(progress).length === 0;
-      if (!onlyKeeps) monitors.update(monitor, progress);
-      if (keep !== undefined) setKeep(monitor, keep);
+      await updateMonitor(engine, monitor, change, caller.lease ? "agent" : "user");
       return { before, after: monitor.view() };
     },
+    awaitReady: (id, limitMs, ticket) =>
+      caller.cancellable(ticket, (signal) => awaitReady(changeable(id), limitMs, engine.clock, signal)),
     typeInto: (id, text, end) => monitors.type(changeable(id), text, end),
 
     checkLoop: (request) => void loops().check(request),

@@ -25,7 +25,7 @@ const JOURNAL_GAP_MS = 100;
 export interface EngineParts {
   clock: Clock;
   presence: Presence;
-  launcher: Pick<Launcher, "start" | "checkRoom" | "idle">;
+  launcher: Pick<Launcher, "start" | "checkRoom" | "connectToRelay" | "idle">;
 }
 
 /** An engine's whole state, with no socket and no process of its own. */

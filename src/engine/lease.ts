@@ -5,6 +5,7 @@ import type { LoopState } from "../loops/loop.ts";
 import type { Bus } from "../loops/services.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Owner } from "../monitors/owner.ts";
+import { isAwaited } from "../monitors/spec.ts";
 import type { Supervisor } from "../monitors/supervisor.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell } from "../process/invocation.ts";
@@ -170,7 +171,7 @@ export class Lease implements Owner {
 
   describeOpen({ id, spec, keep, phase, outbox }: Monitor): OpenMonitor {
     const common = { id, name: spec.name, command: cut(spec.target, LONGEST_OPEN_COMMAND), cwd: spec.cwd, keep };
-    if (phase.status === "running") return { ...common, awaited: spec.onDone !== undefined };
+    if (phase.status === "running") return { ...common, awaited: isAwaited(spec) };
     return { ...common, awaited: outbox.hasEndFor(this.sessionId), ending: describeEnding(phase) };
   }
 

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { LoopState } from "../loops/loop.ts";
 import { orphan, place, takeAlong } from "../monitors/custody.ts";
+import { tryToLookUpPorts } from "../monitors/ports.ts";
 import type { Farewell, LeaseRequest, Leaving } from "../protocol/lease.ts";
 import { liveListings, removeListing } from "../registry/listings.ts";
 import { debug } from "../system/debug.ts";
@@ -90,6 +91,8 @@ export class Leases extends EventEmitter<{ added: [Lease] }> {
     // The kept ones do not wait for the others to stop, so that the next Pi finds them free.
     for (const monitor of lease.monitors.filter(({ keep }) => keep)) orphan(monitor, this.world.clock.now());
     this.placeKept();
+    // For the notes of those that another session has adopted.
+    void tryToLookUpPorts(this.world.monitors.all.filter(({ keep, owner, outbox }) => keep && owner && outbox.hasNote));
     const farewell = await leaving;
     if (this.find(lease.holder) === lease) this.byHolder.delete(lease.holder);
     this.edited(lease.holder);

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { LISTED_LINE_LENGTH, LISTED_LINES } from "../agent/monitor-list.ts";
+import { LISTED_BYTES, LISTED_LINE_LENGTH, LISTED_LINES } from "../agent/monitor-list.ts";
 import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { tryToLookUpPorts } from "../monitors/ports.ts";
 import { searchLog } from "../output/search.ts";
 import type { Local, ViewCalls } from "../protocol/calls.ts";
 import { cut } from "../text/text.ts";
@@ -22,13 +23,18 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
   }
 
   return {
-    snapshot: (holder) => engine.snapshot(holder),
+    async snapshot(holder) {
+      await tryToLookUpPorts(engine.monitors.listed);
+      return engine.snapshot(holder);
+    },
     watch: (holder) => viewers.watch(caller, holder),
-    listMonitors: () =>
-      engine.monitors.listed.map((monitor) => ({
+    async listMonitors() {
+      await tryToLookUpPorts(engine.monitors.listed);
+      return engine.monitors.listed.map((monitor) => ({
         view: monitor.view(),
-        lastLines: monitor.lastLines(LISTED_LINES).map((line) => cut(line, LISTED_LINE_LENGTH)),
-      })),
+        lastLines: monitor.tail(LISTED_LINES, LISTED_BYTES).lines.map((line) => cut(line, LISTED_LINE_LENGTH)),
+      }));
+    },
     readOutput: (id, request, ticket) =>
       caller.cancellable(ticket, (signal) =>
         monitorOutput(readable(engine.monitor(id)), request, engine.clock, signal),

@@ -1,3 +1,4 @@
+import { tryToLookUpPorts } from "../monitors/ports.ts";
 import { sampleUsage } from "../process/usage.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
 import { debug } from "../system/debug.ts";
@@ -63,7 +64,10 @@ export class Viewers {
     this.sampledAt = this.engine.clock.awake();
     try {
       const leaders = this.engine.monitors.listed.flatMap(({ run }) => run?.pid ?? []);
-      this.usage = await sampleUsage(leaders, this.usage);
+      [this.usage] = await Promise.all([
+        sampleUsage(leaders, this.usage),
+        tryToLookUpPorts(this.engine.monitors.listed),
+      ]);
     } catch (error) {
       debug("CPU and memory could not be sampled", error);
     }

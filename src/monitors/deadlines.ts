@@ -3,7 +3,7 @@ import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import type { Notice } from "./news.ts";
-import type { MonitorSpec } from "./spec.ts";
+import { isAwaited, type MonitorSpec } from "./spec.ts";
 
 const STILL_RUNNING_MS = 5 * MINUTE;
 const COMPLAINT_MS = 10 * SECOND;
@@ -12,6 +12,7 @@ interface Consequences {
   stop(by: "timeout" | "expiry"): void;
   notify(notice: Notice): void;
   withdraw(kind: Notice["kind"]): void;
+  listensOnPort(): Promise<boolean>;
 }
 
 /** What happens to a running monitor just because time passes. Each start or restart by hand has its own. */
@@ -36,8 +37,7 @@ export class Deadlines {
     this.complaint = new Alarm(clock, () => this.complain());
     this.expiry = new Alarm(clock, () => this.checkExpiry());
     this.expiresAt = clock.now() + LIFETIME_MS;
-    const isAwaited = spec.onDone !== undefined && spec.kind === "command";
-    this.silenceMs = spec.timeoutMs ?? (isAwaited ? STILL_RUNNING_MS : undefined);
+    this.silenceMs = spec.timeoutMs ?? (isAwaited(spec) && spec.kind === "command" ? STILL_RUNNING_MS : undefined);
     this.mayComplain = spec.kind === "watcher" && spec.match === undefined;
     this.renew();
     if (spec.onSignal) this.checkExpiry();
@@ -68,7 +68,13 @@ export class Deadlines {
     this.silenceMs = undefined;
     this.isQuiet = true;
     if (this.spec.timeoutMs) this.consequences.stop("timeout");
+    else if (this.spec.wasBashCall) void this.notifyUnlessServer();
     else this.consequences.notify({ kind: "silent" });
+  }
+
+  private async notifyUnlessServer(): Promise<void> {
+    const isServer = await this.consequences.listensOnPort();
+    if (!isServer && this.isQuiet && !this.isOver) this.consequences.notify({ kind: "silent" });
   }
 
   private complain(): void {

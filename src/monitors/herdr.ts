@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import type { Run, Stream } from "../process/command.ts";
+import type { Run, Stream } from "../process/run.ts";
 import type { Exit } from "../state/views.ts";
 import { hasCode, messageOf, quote } from "../system/errors.ts";
 import { askHerdr, type HerdrMessage, herdrSocketPath, type Pane } from "./herdr-socket.ts";

@@ -33,6 +33,12 @@ export class Listener {
     this.silence = new Alarm(clock, () => this.tryUnfinishedLine());
   }
 
+  want(pattern: Pattern): void {
+    this.wanted = pattern;
+    this.traceLinesLeft = 0;
+    this.silence.setIn(SECOND);
+  }
+
   write(chunk: Buffer): void {
     this.read(this.splitter.push(chunk));
     if (typeof this.wanted !== "string") this.silence.setIn(SECOND);

@@ -3,19 +3,22 @@ import { Interleaver } from "../output/interleaver.ts";
 import type { LogFile } from "../output/log-file.ts";
 import type { LogFolder } from "../output/log-folder.ts";
 import { Pattern } from "../output/pattern.ts";
-import { type Tail, tailOf } from "../output/tail.ts";
-import type { Run, Stream } from "../process/command.ts";
+import { type Tail, tailOf, tailOfRun } from "../output/tail.ts";
+import type { Run, Stream } from "../process/run.ts";
 import type { Ending, Exit, MonitorView, OpenMonitor, Outcome, Phase, Progress, Stopper } from "../state/views.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
 import { type Findings, Listener } from "./listener.ts";
+import type { Notice } from "./news.ts";
 import { Outbox } from "./outbox.ts";
 import type { Owner } from "./owner.ts";
+import { lookUpPorts, tryToLookUpPorts } from "./ports.ts";
+import { Readiness } from "./readiness.ts";
 import { isSameOutcome } from "./records.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
-import { isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
+import { isAwaited, isListenedTo, type MonitorSpec, type Ready, wakesOn } from "./spec.ts";
 
 const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
 const HEALTHY_UPTIME_MS = MINUTE;
@@ -51,6 +54,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   unattendedSince: number | undefined;
   /** Out of sight, and there only until its wake has gone. */
   isDismissed = false;
+  readiness: Readiness | undefined;
+  /** The agent has started this run, and so waits to hear that it is ready. */
+  announcesReady = false;
+  private ports: number[] = [];
+  private inputOffset: number | undefined;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
   private streams: Listener[] = [];
@@ -66,7 +74,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   constructor(
     readonly id: string,
-    readonly spec: MonitorSpec,
+    public spec: MonitorSpec,
     readonly log: LogFile,
     private readonly world: Surroundings,
   ) {
@@ -114,9 +122,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   /** Resolves once the first run has been launched. `outcome` is a state that is known already, and so no news. */
-  begin(starter: Starter, outcome?: Outcome): Promise<void> {
-    if (this.startedAt > 0) this.restarts++;
-    this.startedAt = this.world.clock.now();
+  begin(starter: Starter, outcome?: Outcome, startedAt = this.world.clock.now()): Promise<void> {
+    if (this.startedAt > 0) this.countRestart();
+    this.startedAt = startedAt;
     this.stopping = undefined;
     this.progress = undefined;
     this.outcome = outcome;
@@ -127,6 +135,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       stop: (by) => void this.stop(by),
       notify: (notice) => this.outbox.postNotice(notice),
       withdraw: (kind) => this.outbox.withdrawNotice(kind),
+      listensOnPort: () => tryToLookUpPorts([this]).then(() => this.ports.length > 0),
     });
     this.setPhase({ status: "running", step: "live" });
     this.publish("monitor:started");
@@ -186,6 +195,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       );
     }
     this.run.keyboard.type(text, end);
+    this.inputOffset = this.log.view().end;
     for (const listener of this.streams) listener.markAnswered();
   }
 
@@ -200,6 +210,22 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.world.changed();
   }
 
+  /** Applies to the lines that come from now on. */
+  setMatch(pattern: Pattern): void {
+    this.spec = { ...this.spec, match: pattern.source };
+    this.hasHeard = false;
+    for (const listener of this.streams) listener.want(pattern);
+    this.outbox.withdrawNotice("pattern-failed");
+    this.world.changed();
+  }
+
+  setPorts(ports: number[]): void {
+    if (ports.join() === this.ports.join()) return;
+    this.ports = ports;
+    this.outbox.postNote();
+    this.world.moved();
+  }
+
   onMove(listener: () => void): Cancel {
     this.on("moved", listener);
     return () => this.off("moved", listener);
@@ -209,8 +235,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return tailOf(this.log.view(), count, maxBytes, this.log.unsaved);
   }
 
+  /** Of the current run. */
   lastLines(count: number): string[] {
-    return this.tail(count, LAST_LINES_BYTES).lines;
+    return tailOfRun(this.log.view(), count, LAST_LINES_BYTES, this.log.unsaved);
   }
 
   view(): MonitorView {
@@ -229,6 +256,12 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       startedAt: this.startedAt,
       lastOutputAt: this.activity.lastAt,
       restarts: this.restarts,
+      ports: this.ports,
+      ready: spec.ready && {
+        isReached: this.readiness?.state === "reached",
+        port: typeof spec.ready.port === "number" ? spec.ready.port : undefined,
+      },
+      inputOffset: this.inputOffset,
       progress: this.progress,
       outcome: this.outcome,
       log: this.log.view(),
@@ -267,7 +300,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
     const { clock } = this.world;
-    for (let crashes = 0; ; this.restarts++) {
+    for (let crashes = 0; ; this.countRestart()) {
       const began = clock.awake();
       const exit = await this.runOnce(starter, launched);
       const uptimeMs = clock.awake() - began;
@@ -284,6 +317,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     }
   }
 
+  private countRestart(): void {
+    this.restarts++;
+    this.log.markRestart();
+  }
+
   private async runOnce(starter: Starter, launched: () => void): Promise<Exit> {
     const { clock } = this.world;
     const { match, kind } = this.spec;
@@ -294,19 +332,39 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     };
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
+    const readiness = this.spec.ready && this.watchFor(this.spec.ready);
+    this.readiness = readiness;
     this.run = await starter((stream, chunk) => {
       this.deadlines?.sawOutput(stream === "stdout");
       merged.write(stream, chunk);
       listeners[stream].write(chunk);
+      readiness?.write(stream, chunk);
     });
     if (this.stopping) this.run.stop();
     else this.setPhase({ status: "running", step: "live", pid: this.run.pid });
     launched();
     const exit = await this.run.ended;
     this.run = undefined;
+    this.ports = [];
     merged.flush();
+    readiness?.end();
     for (const listener of this.streams.splice(0)) listener.end();
     return exit;
+  }
+
+  private watchFor(ready: Ready): Readiness {
+    const announce = (notice: Notice): void => {
+      if (this.announcesReady && this.run && !this.stopping) this.outbox.postNotice(notice);
+      if (notice.kind === "ready") this.announcesReady = false;
+      this.emit("moved");
+      this.world.changed();
+    };
+    const server = {
+      ports: () => lookUpPorts([this]).then(() => this.ports),
+      becameReady: () => announce({ kind: "ready" }),
+      failed: (reason: string) => announce({ kind: "ready-failed", reason }),
+    };
+    return new Readiness(ready, this.restarts === 0, server, this.world.clock);
   }
 
   private record(chunk: Buffer): void {
@@ -333,6 +391,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   private finish(ending: Ending): void {
     this.deadlines?.clear();
+    this.outbox.withdrawNotice("ready");
     this.log.rest();
     this.setPhase(ending);
     if (this.wakesFor(ending)) this.outbox.postEnd(ending, this.startedIn);
@@ -342,10 +401,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   private wakesFor({ status }: Ending): boolean {
-    const { onDone, kind, match } = this.spec;
-    if (this.isUnwanted) return onDone !== undefined && !this.stopping?.quietly;
-    const isStillAwaited = match !== undefined && !this.hasHeard;
-    return status !== "completed" || onDone !== undefined || kind === "watcher" || isStillAwaited;
+    const { spec } = this;
+    if (this.isUnwanted) return isAwaited(spec) && !this.stopping?.quietly;
+    const isLineAwaited = spec.match !== undefined && !this.hasHeard;
+    const isReadyAwaited = spec.ready !== undefined && this.announcesReady;
+    return status !== "completed" || isAwaited(spec) || spec.kind === "watcher" || isLineAwaited || isReadyAwaited;
   }
 
   private setPhase(phase: Phase): void {

@@ -25,7 +25,8 @@ export interface MonitorNote extends About {
 
 /** Something about a monitor's state that is worth a wake. */
 export type Notice =
-  { kind: "silent" | "stderr-only" | "signals-expired" } | { kind: "pattern-failed"; reason: string };
+  | { kind: "silent" | "stderr-only" | "signals-expired" | "ready" }
+  | { kind: "pattern-failed" | "ready-failed"; reason: string };
 
 /** Something that has happened to a monitor behind the agent's back, and is worth a note. */
 export type Remark =

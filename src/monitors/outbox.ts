@@ -4,7 +4,7 @@ import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import type { Draft, WakeSource } from "../wakes/source.ts";
-import { Batch, type MonitorNews, type Notice, promptsFor, type Remark } from "./news.ts";
+import { Batch, type MonitorNews, type MonitorWake, type Notice, promptsFor, type Remark } from "./news.ts";
 import type { Owner } from "./owner.ts";
 import type { SavedOutbox } from "./saved-monitor.ts";
 import type { MonitorSpec } from "./spec.ts";
@@ -100,6 +100,13 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.changed();
   }
 
+  /** Posts the pending note, if there is one, with the monitor as it is now. */
+  postNote(): void {
+    if (!this.note) return;
+    const { id, remarks } = this.note;
+    this.owner?.inbox.note(this, id, { kind: "monitor-note", remarks, backlog: this.backlog, ...this.about() });
+  }
+
   noteDelivered(): void {
     this.note = undefined;
     this.backlog = new Excerpt();
@@ -128,6 +135,18 @@ export class Outbox implements WakeSource<MonitorNews> {
     }
     this.retractIfEmpty();
     return promptsFor(this.monitor.spec, read);
+  }
+
+  /** The agent is given all that is pending as the result of a call, and so is not woken for it. */
+  takeWake(): MonitorWake {
+    const batch = this.drafted;
+    batch.absorb(this.fresh);
+    this.clear();
+    return { kind: "monitor-wake", batch, ...this.about() };
+  }
+
+  get notices(): Notice[] {
+    return [...this.drafted.notices, ...this.fresh.notices];
   }
 
   /** From now on it tells `owner`, or no one. */
@@ -211,12 +230,6 @@ export class Outbox implements WakeSource<MonitorNews> {
   private post(pace: Pace): void {
     if (!this.isForAnotherSession) this.owner?.inbox.post(this, pace);
     this.changed();
-  }
-
-  private postNote(): void {
-    if (!this.note) return;
-    const { id, remarks } = this.note;
-    this.owner?.inbox.note(this, id, { kind: "monitor-note", remarks, backlog: this.backlog, ...this.about() });
   }
 
   private retractIfEmpty(): void {

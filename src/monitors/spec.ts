@@ -10,6 +10,8 @@ import { oneLine } from "../text/text.ts";
 import { exactDuration } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 
+const HIGHEST_PORT = 65_535;
+
 /** `script` is the `pi-monitors` command, run by the agent's bash tool or by a monitor. */
 export type Outsider = "user" | "script";
 
@@ -28,6 +30,8 @@ export interface MonitorRequest {
   terminal?: boolean;
   urgent?: boolean;
   keep?: boolean;
+  /** `port`, a port's number, or a pattern. */
+  ready?: string;
   /** Who asks, unless a tool call does. */
   startedBy?: Outsider;
   /** Added to the session's environment. */
@@ -44,7 +48,12 @@ export interface MonitorSpec
   cwd: string;
   timeoutMs?: number;
   terminal: boolean;
+  ready?: Ready;
+  /** It began as a bash call, so the agent is still waiting for its end. */
+  wasBashCall?: boolean;
 }
+
+export type Ready = { port: number | "any"; pattern?: undefined } | { pattern: string; port?: undefined };
 
 export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec {
   checkSizes(request);
@@ -60,6 +69,7 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
     timeoutMs: request.timeout === undefined ? undefined : parseDuration("timeout", request.timeout),
     match: match === undefined ? undefined : new Pattern(match).source,
     terminal: request.terminal === true,
+    ready: readyOf(request.ready),
     prompt,
     onDone,
     onSignal,
@@ -68,9 +78,26 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
   };
 }
 
+function readyOf(given: string | undefined): Ready | undefined {
+  if (given === undefined || given.trim() === "") return undefined;
+  if (given.trim().toLowerCase() === "port") return { port: "any" };
+  const digits = /^(?:port:?\s*|:)?(\d+)$/i.exec(given.trim())?.[1];
+  if (digits === undefined) return { pattern: new Pattern(given).source };
+  const port = Number(digits);
+  if (port <= HIGHEST_PORT) return port === 0 ? undefined : { port };
+  throw new Error(
+    `ready ${quote(given)} is not a port, as those end at ${HIGHEST_PORT}. For a pattern, write "(${digits})".`,
+  );
+}
+
+/** Whether any end wakes the agent, and not only a failure. */
+export function isAwaited({ onDone, wasBashCall }: MonitorSpec): boolean {
+  return onDone !== undefined || wasBashCall === true;
+}
+
 /** Whether anything waits for its lines, which must then not lie in a program's buffer. */
-export function isListenedTo({ kind, match, onSignal }: MonitorSpec): boolean {
-  return kind === "watcher" || match !== undefined || onSignal !== undefined;
+export function isListenedTo({ kind, match, onSignal, ready }: MonitorSpec): boolean {
+  return kind === "watcher" || match !== undefined || onSignal !== undefined || ready?.pattern !== undefined;
 }
 
 /** Two specs with the same key do the same job. */
@@ -79,20 +106,21 @@ export function identityOf({ kind, target, cwd, match, terminal }: MonitorSpec):
 }
 
 /** What will wake the agent, in words. */
-export function wakesOn({ kind, match, onDone, onSignal, timeoutMs }: MonitorSpec): string[] {
+export function wakesOn(spec: MonitorSpec): string[] {
+  const { kind, match, onSignal, timeoutMs } = spec;
   const causes: string[] = [];
   if (match !== undefined) causes.push(`a line fits /${oneLine(match)}/`);
   else if (kind === "watcher") causes.push("it prints a line to stdout");
   if (onSignal) causes.push(kind === "herdr" ? "the worker's status changes" : "it reports a new monitorOutcome");
   if (kind === "herdr") causes.push("the pane or the connection closes");
   else if (kind === "watcher") causes.push("it exits or keeps crashing");
-  else causes.push(onDone ? "it ends" : "it fails");
+  else causes.push(isAwaited(spec) ? "it ends" : "it fails");
   if (timeoutMs) causes.push(`it is stopped after ${exactDuration(timeoutMs)} of silence`);
   return causes;
 }
 
 function checkPane(paneId: string, request: MonitorRequest): string {
-  const extra = (["command", "match", "terminal"] as const).find((name) => request[name]);
+  const extra = (["command", "match", "terminal", "ready"] as const).find((name) => request[name]);
   if (extra) throw new Error(`herdrPaneId ${quote(paneId)} cannot go with ${extra}. Give one or the other.`);
   if (!request.onSignal) {
     throw new Error(`herdrPaneId ${quote(paneId)} needs onSignal: say what to do when the worker's status changes.`);

@@ -1,14 +1,15 @@
+import type { Pattern } from "../output/pattern.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell, Wiring } from "../process/invocation.ts";
 import { describePhase } from "../state/describe.ts";
 import { KEPT_MS, MAX_RUNNING_MONITORS, parseId } from "../state/limits.ts";
-import type { MonitorView, OpenMonitor, Outcome, Progress, Stopper } from "../state/views.ts";
+import type { MonitorView, OpenMonitor, Outcome, Stopper } from "../state/views.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { subscribeToPane } from "./herdr.ts";
 import { Monitor, type Starter, type Surroundings } from "./monitor.ts";
 import type { Owner } from "./owner.ts";
-import { asProgress } from "./records.ts";
+import { tryToLookUpPorts } from "./ports.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
 import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, type Outsider, specOf } from "./spec.ts";
 
@@ -23,6 +24,16 @@ export interface Started {
   wasRunning?: boolean;
 }
 
+/** A command that Pi's bash tool is running. */
+export interface BashCall {
+  command: string;
+  cwd: string;
+  pid: number;
+  startedAt: number;
+  /** Where Pi offers its output. */
+  relayPath: string;
+}
+
 /** Where and for whom a monitor is started. */
 export interface Origin {
   cwd: string;
@@ -31,7 +42,7 @@ export interface Origin {
 }
 
 export interface SupervisorSurroundings extends Surroundings {
-  launcher: Pick<Launcher, "start" | "checkRoom">;
+  launcher: Pick<Launcher, "start" | "checkRoom" | "connectToRelay">;
   takeId(): number;
   removed(monitor: Monitor): void;
 }
@@ -96,14 +107,10 @@ export class Supervisor {
       throw error;
     }
     const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
-    const id = String(this.world.takeId());
-    const monitor = new Monitor(id, spec, this.world.logs.create(id), this.world);
+    const monitor = this.create(spec, owner);
     monitor.keep = request.keep === true;
-    monitor.startedIn = owner?.sessionId;
-    monitor.unattendedSince = owner ? undefined : this.world.clock.now();
-    monitor.outbox.moveTo(owner);
+    monitor.announcesReady = spec.startedBy === undefined;
     this.launches.set(monitor, { shell, env: request.env });
-    this.add(monitor);
     const launched = monitor.begin(starter, outcome);
     // A script can outlast the run that started it, and so wake the agent from outside any run.
     if (spec.startedBy === "script") monitor.outbox.isSelfMade = true;
@@ -111,6 +118,27 @@ export class Supervisor {
     await launched;
     if (spec.kind === "command" && monitor.run?.pid === undefined) await monitor.ended;
     return { monitor: monitor.view(), twinId: twin?.id };
+  }
+
+  /** Makes a monitor of a bash call that is running already. */
+  async takeOver(call: BashCall, { cwd, owner }: Omit<Origin, "shell">): Promise<MonitorView> {
+    const spec = { ...this.check({ command: call.command, cwd: call.cwd }, cwd), wasBashCall: true };
+    const relayed = await this.world.launcher.connectToRelay(call.relayPath, call.pid);
+    let monitor: Monitor;
+    try {
+      this.checkRoom(spec);
+      monitor = this.create(spec, owner);
+    } catch (error) {
+      relayed.disconnect();
+      throw error;
+    }
+    await monitor.begin(
+      async (output) => relayed.run(output, () => void this.discard(monitor)),
+      undefined,
+      call.startedAt,
+    );
+    await tryToLookUpPorts([monitor]);
+    return monitor.view();
   }
 
   restore(saved: SavedMonitor, owner: Owner | undefined): void {
@@ -134,12 +162,13 @@ export class Supervisor {
 
   /**
    * Runs a monitor again under its id, and with its log. Two restarts at once are one, and a stop meanwhile wins.
-   * `spareShell` serves if the engine that started the monitor is gone, and its shell with it.
+   * `spareShell` serves if the engine that started the monitor is gone, and its shell with it. `match` is for the new run.
    */
-  async restart(monitor: Monitor, spareShell: Shell, by: Outsider = "user"): Promise<void> {
+  async restart(monitor: Monitor, spareShell: Shell, by: Outsider | "agent" = "user", match?: Pattern): Promise<void> {
     const underWay = this.restarting.get(monitor);
     if (underWay) {
       underWay.isWanted = true;
+      if (match) monitor.setMatch(match);
       return;
     }
     const restart = { isWanted: true };
@@ -149,14 +178,20 @@ export class Supervisor {
       const shell = monitor.owner?.shell ?? launch?.shell ?? spareShell;
       // First, so that a restart which is refused leaves the monitor as it was.
       this.checkRoom(monitor.spec, monitor);
-      const { starter, outcome, discard } = await this.prepare(monitor.spec, shell, launch?.env);
+      const { starter, outcome, discard } = await this.prepare(
+        { ...monitor.spec, match: match?.source ?? monitor.spec.match },
+        shell,
+        launch?.env,
+      );
       if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
       if (!restart.isWanted) return discard?.();
       monitor.outbox.clear();
+      if (match) monitor.setMatch(match);
       if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
+      monitor.announcesReady = by === "agent";
       const launched = monitor.begin(starter, outcome);
       if (by === "script") monitor.outbox.isSelfMade = true;
-      monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
+      if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
       await launched;
     } finally {
       this.restarting.delete(monitor);
@@ -169,14 +204,6 @@ export class Supervisor {
     this.world.edited(monitor);
     this.prune();
     this.world.changed();
-  }
-
-  update(monitor: Monitor, given: Progress): void {
-    requireRunning(monitor);
-    // A model that must fill every field says "no total" with a zero.
-    const progress = asProgress({ ...given, total: given.total || undefined });
-    if (!progress) throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
-    monitor.progressed(progress);
   }
 
   type(monitor: Monitor, text: string, end: boolean): void {
@@ -198,6 +225,16 @@ export class Supervisor {
 
   close(): void {
     this.pruning.clear();
+  }
+
+  private create(spec: MonitorSpec, owner: Owner | undefined): Monitor {
+    const id = String(this.world.takeId());
+    const monitor = new Monitor(id, spec, this.world.logs.create(id), this.world);
+    monitor.startedIn = owner?.sessionId;
+    monitor.unattendedSince = owner ? undefined : this.world.clock.now();
+    monitor.outbox.moveTo(owner);
+    this.add(monitor);
+    return monitor;
   }
 
   private add(monitor: Monitor): void {
@@ -250,7 +287,7 @@ export class Supervisor {
   }
 }
 
-function requireRunning(monitor: Monitor): void {
+export function requireRunning(monitor: Monitor): void {
   if (monitor.isRunning) return;
   throw new Error(`Monitor #${monitor.id} has ended (${describePhase(monitor.view(), 0)}). Start a new one.`);
 }

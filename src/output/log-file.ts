@@ -22,6 +22,7 @@ const UNSAVED_TAIL_BYTES = 16 * 1024;
 const COPY_STEP_BYTES = 1024 * 1024;
 const LINE_SEARCH_BYTES = 4096;
 const SHARE_OF_OTHER_DISK = 1 / 4;
+const MOST_RESTART_MARKS = 200;
 
 let copyBuffer: Buffer | undefined;
 
@@ -41,6 +42,7 @@ export class LogFile {
   private isResting = false;
   private start = 0;
   private end = 0;
+  private restarts: number[] | undefined;
   private failure: { cause: string; lostBytes: number } | undefined;
   private draft: { fd: number; start: number; copiedTo: number } | undefined;
   /** The newest output, while the disk will not take it. */
@@ -54,13 +56,14 @@ export class LogFile {
   }
 
   /** A log that another process has written, and of which it has left this view. */
-  static reopen({ path, start, end }: LogView, disk: DiskUse): LogFile {
+  static reopen({ path, start, end, restarts }: LogView, disk: DiskUse): LogFile {
     rmSync(`${path}.new`, { force: true });
     const isLost = !existsSync(path) && end > start;
     const log = new LogFile(path, disk);
     if (isLost) log.fail("the temporary folder was emptied", end - start);
     log.end = isLost ? 0 : start + log.keptBytes;
     log.start = isLost ? 0 : start;
+    log.restarts = isLost ? undefined : restarts;
     log.rest();
     return log;
   }
@@ -71,9 +74,15 @@ export class LogFile {
   }
 
   view(): LogView {
-    const { path, start, end, failure } = this;
+    const { path, start, end, restarts, failure } = this;
     const error = failure && `${failure.lostBytes} bytes of output could not be saved: ${failure.cause}`;
-    return { path, start, end, inode: this.inode, error };
+    return { path, start, end, inode: this.inode, restarts, error };
+  }
+
+  /** What comes from now on is a new run's. Runs that printed nothing share one mark. */
+  markRestart(): void {
+    const earlier = (this.restarts ?? []).filter((offset) => offset >= this.start && offset < this.end);
+    this.restarts = [...earlier, this.end].slice(-MOST_RESTART_MARKS);
   }
 
   /** `skippedBytes` of the chunk's start count as dropped. They need an empty log, since a log has no gaps. */

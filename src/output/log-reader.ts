@@ -23,6 +23,7 @@ export class LogTrimmedError extends Error {
 export class LogReader {
   readonly start: number;
   readonly end: number;
+  readonly restarts: number[];
   /** False if the log has been trimmed since the view was taken, which shifts every offset. */
   readonly isCurrent: boolean;
   private readonly fd: number;
@@ -36,6 +37,7 @@ export class LogReader {
     const { size, ino } = fstatSync(this.fd);
     this.start = view.start;
     this.end = view.start + size;
+    this.restarts = view.restarts ?? [];
     this.isCurrent = ino === view.inode;
   }
 

@@ -22,6 +22,8 @@ export interface Scan {
   /** A segment's start. Backwards, the scan covers what lies before it. */
   from: number;
   backwards?: boolean;
+  /** Offsets in rising order that no block of a forward scan reaches across. */
+  breaks?: number[];
   signal: AbortSignal;
 }
 
@@ -32,7 +34,10 @@ export async function* scanLog(reader: LogReader, pattern: Pattern, scan: Scan):
     offset >= reader.end ? reader.end : reader.segmentStart(Math.max(offset, reader.start));
   let edge = Math.min(Math.max(scan.from, reader.start), reader.end);
   for (let count = 1; scan.backwards ? edge > reader.start : edge < reader.end; count++) {
-    const other = boundaryNear(scan.backwards ? edge - BLOCK_BYTES : edge + BLOCK_BYTES);
+    const nextBreak = scan.breaks?.find((offset) => offset > edge) ?? reader.end;
+    const other = scan.backwards
+      ? boundaryNear(edge - BLOCK_BYTES)
+      : Math.min(boundaryNear(edge + BLOCK_BYTES), nextBreak);
     const offset = Math.min(edge, other);
     const bytes = reader.read(offset, Math.max(edge, other), buffer);
     const text = clean(bytes);

@@ -2,6 +2,7 @@ import type { LogView } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
 import { characterStart, clean, NEWLINE } from "../text/clean.ts";
 import { LogReader } from "./log-reader.ts";
+import { RESTART_MARK, restartsWithin, splitAtRestarts, startOfCurrentRun } from "./runs.ts";
 
 export interface Tail {
   lines: string[];
@@ -9,18 +10,56 @@ export interface Tail {
   earlierBytes: number;
 }
 
-/** The last `count` lines of a log, cleaned, from its last `maxBytes`. A line that began before those starts with `…`. */
+/**
+ * The last `count` lines of a log, cleaned, from its last `maxBytes`, and with its restarts marked. A line that began
+ * before those bytes starts with `…`.
+ */
 export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: Buffer): Tail {
   if (unsaved?.length) return { lines: linesOf(unsaved).slice(-count), earlierBytes: log.end - log.start };
+  return readOrExplain(log, (reader) => {
+    const { start, bytes, isCut } = lastBytes(reader, count, reader.end - maxBytes);
+    const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end + 1));
+    const lines = runs.flatMap((run, index) => [...(index > 0 ? [RESTART_MARK] : []), ...linesOf(run)]);
+    if (isCut && runs[0]?.length) lines[0] = `…${lines[0]}`;
+    return { lines, earlierBytes: start - reader.start };
+  });
+}
+
+/** The same, of the current run alone. */
+export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved?: Buffer): string[] {
+  if (unsaved?.length) return linesOf(unsaved).slice(-count);
+  return readOrExplain(log, (reader) => {
+    const runStart = startOfCurrentRun(log);
+    const { start, bytes, isCut } = lastBytes(reader, count, Math.max(reader.end - maxBytes, runStart));
+    const lines = linesOf(bytes);
+    if (isCut && start > runStart && lines.length > 0) lines[0] = `…${lines[0]}`;
+    return { lines, earlierBytes: start - reader.start };
+  }).lines;
+}
+
+/** The first `count` lines of the current run, cleaned, from its first `maxBytes`. */
+export function headOfRun(log: LogView, count: number, maxBytes: number): string[] {
+  return readOrExplain(log, (reader) => {
+    const start = startOfCurrentRun(log);
+    return { lines: linesOf(reader.read(start, start + maxBytes)).slice(0, count), earlierBytes: 0 };
+  }).lines;
+}
+
+function lastBytes(reader: LogReader, count: number, limit: number): { start: number; bytes: Buffer; isCut: boolean } {
+  const from = reader.startOfLastLines(count, Math.min(Math.max(reader.start, limit), reader.end));
+  const before = Math.min(from - reader.start, 4);
+  const bytes = reader.read(from - before, reader.end);
+  const skipped = characterStart(bytes, before);
+  return {
+    start: from - before + skipped,
+    bytes: bytes.subarray(skipped),
+    isCut: before > 0 && bytes[before - 1] !== NEWLINE,
+  };
+}
+
+function readOrExplain(log: LogView, read: (reader: LogReader) => Tail): Tail {
   try {
-    return LogReader.with(log, (reader) => {
-      const from = reader.startOfLastLines(count, Math.max(reader.start, reader.end - maxBytes));
-      const before = Math.min(from - reader.start, 4);
-      const bytes = reader.read(from - before, reader.end);
-      const lines = linesOf(bytes.subarray(characterStart(bytes, before)));
-      if (before > 0 && bytes[before - 1] !== NEWLINE && lines.length > 0) lines[0] = `…${lines[0]}`;
-      return { lines, earlierBytes: from - reader.start };
-    });
+    return LogReader.with(log, read);
   } catch (error) {
     return { lines: [`[${messageOf(error)}]`], earlierBytes: 0 };
   }

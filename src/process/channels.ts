@@ -39,7 +39,7 @@ export async function openPipe(folder: string, consume: Consumer): Promise<Chann
   let reader: Socket | undefined;
   try {
     await once(server.listen(path), "listening");
-    reader = connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
+    reader = connectReader(path, consume);
     // With no descriptor to accept it with, libuv drops a connection and tells the server nothing.
     const dropped = once(reader, "end").then(() => Promise.reject(new Error(OUT_OF_DESCRIPTORS)));
     const [childEnd] = await Promise.race([once(server, "connection"), dropped]);
@@ -50,6 +50,10 @@ export async function openPipe(folder: string, consume: Consumer): Promise<Chann
   } finally {
     server.close();
   }
+}
+
+export function connectReader(path: string, consume: Consumer): Socket {
+  return connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
 }
 
 /** node-pty's own `spawn` loses the last output of a command, so only its bare pseudo-terminal is used. */

@@ -10,27 +10,18 @@ import { isOutOfDescriptors, OUT_OF_DESCRIPTORS, requireDescriptors, withMasked 
 import { markGroup } from "./groups.ts";
 import { invocationOf, type Shell, type Wiring } from "./invocation.ts";
 import { Keyboard } from "./keyboard.ts";
+import { RelayedRun } from "./relayed-run.ts";
+import { EXIT_REPORT_MS, type Output, type Run, type Stream } from "./run.ts";
 import { send, type Termination, terminate } from "./terminate.ts";
 
 export type { Shell };
-
-export type Stream = "stdout" | "stderr";
 
 export interface Launch {
   command: string;
   cwd: string;
   shell: Shell;
   wiring: Wiring;
-  output(stream: Stream, chunk: Buffer): void;
-}
-
-/** Something that runs until it ends or is stopped. */
-export interface Run {
-  pid?: number;
-  keyboard?: Keyboard;
-  /** Resolves once its processes are gone and its output has been read. Never rejects. */
-  ended: Promise<Exit>;
-  stop(): void;
+  output: Output;
 }
 
 /** Given a height, a tool such as Vite clears its screen with that many blank lines. */
@@ -38,8 +29,6 @@ const UNKNOWN_HEIGHT = 0;
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
 const STRAGGLER_DELAY_MS = 200;
-/** How long after a stop has finished the shell's exit may still be reported. */
-const EXIT_REPORT_MS = 1000;
 /** What a running command holds: one for each of its two streams. */
 const DESCRIPTORS_PER_COMMAND = 2;
 const DESCRIPTORS_PER_LOG = 1;
@@ -69,6 +58,12 @@ export class Launcher {
     const run = this.lastLaunch.then(() => this.launch(launch)).finally(() => this.queuedLaunches--);
     this.lastLaunch = run;
     return run;
+  }
+
+  async connectToRelay(path: string, pid: number): Promise<RelayedRun> {
+    const relayed = new RelayedRun(pid, this.folder);
+    await relayed.connect(path);
+    return relayed;
   }
 
   /** Resolves once nothing that has been stopped or has ended is left. */

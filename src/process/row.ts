@@ -16,3 +16,9 @@ export interface ProcessRow {
 export function identityOf({ pid, start }: ProcessRow): string {
   return `${pid}@${start}`;
 }
+
+/** A TCP socket that listens. Its process is known only where particular ones were asked about. */
+export interface PortListener {
+  port: number;
+  pid?: number;
+}

@@ -4,8 +4,8 @@ import type { ListedMonitor } from "../agent/monitor-list.ts";
 import type { OutputRequest } from "../agent/monitor-output.ts";
 import type { LoopRequest } from "../loops/request.ts";
 import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts";
-import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
-import type { Started } from "../monitors/supervisor.ts";
+import type { MonitorRequest, MonitorSpec, Outsider } from "../monitors/spec.ts";
+import type { BashCall, Started } from "../monitors/supervisor.ts";
 import type { LogSearch } from "../output/search.ts";
 import type { Shell } from "../process/invocation.ts";
 import type { LoopView, MonitorView, Progress, Snapshot } from "../state/views.ts";
@@ -39,16 +39,28 @@ export interface ViewCalls {
   showMonitor(id?: string): void;
 }
 
-interface MonitorChange extends Progress {
+export interface MonitorChange extends Progress {
   keep?: boolean;
+  match?: string;
+  /** Restarts it. This shell serves where no session gives one. */
+  restartWith?: Shell;
+}
+
+/** In words for the model. */
+export interface ReadyAnswer {
+  hasEnded: boolean;
+  text: string;
 }
 
 /** A client that holds a lease acts for its agent, and any other for the user. */
 export interface ControlCalls {
-  /** Refuses what the real call would, and changes nothing. Returns the folder that the command would run in. */
-  checkMonitor(request: MonitorRequest): string;
+  /** Refuses what the real call would, and changes nothing. */
+  checkMonitor(request: MonitorRequest): MonitorSpec;
   /** `spareShell` serves where no session gives one. */
   startMonitor(request: MonitorRequest, spareShell: Shell, ticket?: number): Started;
+  /** Connects to the call's relay, and makes a monitor of it. */
+  takeOverCall(call: BashCall): MonitorView;
+  awaitReady(id: string, limitMs: number, ticket?: number): ReadyAnswer;
   /** Returns nothing to an agent whose monitor has been forgotten. */
   stopMonitor(id: string): MonitorView | undefined;
   restartMonitor(id: string, spareShell: Shell, by?: Outsider): void;

@@ -3,6 +3,7 @@ import { oneLine } from "../text/text.ts";
 import { roughDuration } from "../time/duration.ts";
 import type { Ending, Exit, Hold, LogView, LoopView, MonitorView, Outcome, Progress, Stopper } from "./views.ts";
 
+const MOST_NAMED_PORTS = 10;
 const STOPPERS: Record<Stopper, string> = {
   agent: "by the agent",
   user: "by the user",
@@ -32,6 +33,13 @@ export function describeEnding(ending: Ending): string {
   if (survivors) return `${words} (${plural(survivors, "process")} could not be ended, even with SIGKILL)`;
   if (!neededSigkill) return words;
   return `${words} (SIGKILL was needed${isStopped ? "" : " for what it left running"})`;
+}
+
+/** `port 3000`, `ports 3000, 9229`, or nothing. */
+export function describePorts(ports: number[] = []): string {
+  if (ports.length === 0) return "";
+  const more = ports.length > MOST_NAMED_PORTS ? ` and ${ports.length - MOST_NAMED_PORTS} more` : "";
+  return `${ports.length === 1 ? "port" : "ports"} ${ports.slice(0, MOST_NAMED_PORTS).join(", ")}${more}`;
 }
 
 export function describeExit({ code, signal, failure }: Exit): string {

@@ -29,6 +29,12 @@ export interface MonitorView {
   startedAt: number;
   lastOutputAt?: number;
   restarts: number;
+  /** The TCP ports that its processes listened on when they were last looked up. */
+  ports?: number[];
+  /** Present if it was given `ready`. `port` is the number in that, if it is one. */
+  ready?: { isReached: boolean; port?: number };
+  /** How long its log was when it was last typed into. */
+  inputOffset?: number;
   progress?: Progress;
   outcome?: Outcome;
   log: LogView;
@@ -81,6 +87,8 @@ export interface LogView {
   start: number;
   end: number;
   inode: number;
+  /** The offsets at which the command was restarted, oldest first. */
+  restarts?: number[];
   error?: string;
 }
 

@@ -1,6 +1,7 @@
 import stripAnsi from "strip-ansi";
 import { type LogReader, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
 import type { Pattern } from "../../src/output/pattern.ts";
+import { RESTART_MARK, restartsWithin, splitAtRestarts } from "../../src/output/runs.ts";
 import { clean, NEWLINE, RETURN } from "../../src/text/clean.ts";
 import { slice, widthOf, wrap } from "../text.ts";
 import { STYLE_CODES, splitAtStyles } from "../theme.ts";
@@ -78,16 +79,25 @@ export class LogRows {
   }
 
   private rowsOf(offset: number, end: number): Row[] {
-    const { width, fromColumn, colors, highlight } = this.look;
     const bytes = this.reader.read(offset, end + 1);
     const length = end - offset;
     const isOverwritten = bytes[length] === RETURN && bytes[length - 1] !== NEWLINE;
     if (isOverwritten && Math.ceil(end / SEGMENT_BYTES) % SKIPPED_SEGMENTS !== 0) return [];
-    let line = clean(bytes.subarray(0, length), colors).replace(/\n$/, "");
+    // A run that has printed nothing yet has no segment for its mark to stand in.
+    const restarts = restartsWithin(this.reader, offset, end === this.reader.end ? end + 1 : end);
+    const texts = splitAtRestarts(bytes.subarray(0, length), offset, restarts).flatMap((part, index) => [
+      ...(index > 0 ? [slice(RESTART_MARK, 0, this.look.width)] : []),
+      ...(part.length > 0 ? this.textsOf(part) : []),
+    ]);
+    return texts.map((text, index) => ({ text, offset, end, index }));
+  }
+
+  private textsOf(bytes: Buffer): string[] {
+    const { width, fromColumn, colors, highlight } = this.look;
+    let line = clean(bytes, colors).replace(/\n$/, "");
     if (colors) line = line.replace(STYLE_CODES, withoutTricks);
     if (highlight) line = highlighted(line, highlight);
-    const texts = fromColumn === undefined ? wrap(line, width) : [oneRow(line, fromColumn, width)];
-    return texts.map((text, index) => ({ text, offset, end, index }));
+    return fromColumn === undefined ? wrap(line, width) : [oneRow(line, fromColumn, width)];
   }
 }
 

@@ -1,5 +1,13 @@
 import type { ReactElement } from "react";
-import { countdown, describeBytes, describePhase, describeTime, logCaveats, plural } from "../../src/state/describe.ts";
+import {
+  countdown,
+  describeBytes,
+  describePhase,
+  describePorts,
+  describeTime,
+  logCaveats,
+  plural,
+} from "../../src/state/describe.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import { cleanText, oneLine } from "../../src/text/text.ts";
 import type { Overview as Model } from "../model/overview.ts";
@@ -52,7 +60,7 @@ function Preview({
   // A narrow table has no columns for these.
   const figures =
     width >= 100 ? [] : [usage && `${cpuShare(usage)} ${describeBytes(usage.memoryBytes)}`.trim(), costOf(cost)];
-  const facts = [describePhase(monitor, now), ...figures].filter(Boolean).join(" · ");
+  const facts = [describePhase(monitor, now), describePorts(monitor.ports), ...figures].filter(Boolean).join(" · ");
   const caveats = logCaveats(log).map(theme.warning);
   const silence =
     phase.status === "running" ? `No output yet. The agent is woken when ${wakesOn.join(", or when ")}.` : "No output.";

@@ -54,7 +54,7 @@ const COLUMNS: Column[] = [
   { title: "ID", width: 0, align: "right", from: 0, ...either(({ id }, { theme }) => theme.muted(`#${id}`)) },
   { title: "NAME", width: 0, from: 0, ...either(nameOf) },
   { title: "TIME", width: 9, align: "right", from: 34, monitor: age, loop: (loop, { now }) => nextFire(loop, now) },
-  { title: "DETAIL", width: 0, from: 58, monitor: monitorDetail, loop: loopDetail },
+  { title: "DETAIL", width: 0, from: 58, monitor: portsAndDetail, loop: loopDetail },
   {
     title: "OUTPUT",
     width: 8,
@@ -125,6 +125,12 @@ function age({ phase, startedAt }: MonitorView, { now, theme }: Cell): string {
 
 function nameOf(item: MonitorView | LoopView): string {
   return "keep" in item && item.keep ? `${item.name} (kept)` : item.name;
+}
+
+function portsAndDetail(monitor: MonitorView, cell: Cell): string {
+  const ports = (monitor.ports ?? []).map((port) => `:${port}`).join(" ");
+  if (!ports) return monitorDetail(monitor, cell);
+  return `${cell.theme.accent(ports)} ${monitorDetail(monitor, { ...cell, width: cell.width - ports.length - 1 })}`;
 }
 
 function monitorDetail(

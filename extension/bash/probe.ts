@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { BashSlot } from "./slot.ts";
 
 /** Ahead of a command, this keeps any shell from running it, and is no success. */
 const HARMLESS_START = "exit 1\n";
@@ -25,7 +26,10 @@ export class BashProbe {
   /** By the id of the tool call that asks. */
   private readonly questions = new Map<string, Question>();
 
-  constructor(private readonly pi: ExtensionAPI) {
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly slot: BashSlot,
+  ) {
     // Done here and not beforehand, so that the guards which come before us see the exact text.
     pi.on("tool_call", ({ parentToolCallId, input }) => {
       if (!this.questions.get(parentToolCallId ?? "")?.mustDisarm) return;
@@ -48,6 +52,8 @@ export class BashProbe {
 
   bashTool(ctx: ExtensionToolContext): BashTool {
     if (!ctx.tools.some(({ name }) => name === "bash")) return "off";
+    // Ours runs Pi's own code, and so has the same brakes.
+    if (this.slot.confirm()) return "builtin";
     const source = this.pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source;
     return source === "builtin" ? "builtin" : "replaced";
   }

@@ -1,0 +1,22 @@
+import { isPortTaken } from "../process/ports.ts";
+import { monitorLabel } from "../state/describe.ts";
+import type { MonitorView } from "../state/views.ts";
+import type { Project } from "./project.ts";
+
+/** Throws if someone listens on the port that a new command is waited for on, since it would seem ready at once. */
+export async function refuseTakenPort(
+  project: Project,
+  port: number,
+  isTwin: (monitor: MonitorView) => boolean,
+): Promise<void> {
+  if (!(await isPortTaken(port))) return;
+  const running = (await project.snapshot()).monitors.filter(({ phase }) => phase.status === "running");
+  const holder =
+    running.find(({ ports }) => ports?.includes(port)) ??
+    running.find(({ ready }) => ready?.isReached && ready.port === port);
+  if (holder && isTwin(holder)) return;
+  const advice = holder
+    ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it with MonitorUpdate, or stop it first.`
+    : "by a process that is none of these monitors, so nothing was started. Use another port, or find out whose it is.";
+  throw new Error(`Port ${port} is already taken, ${advice}`);
+}

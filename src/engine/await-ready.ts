@@ -1,0 +1,57 @@
+import { notReadyResult, readyResult, SHOWN_FIRST_LINES } from "../agent/monitor-ready.ts";
+import { monitorWake } from "../agent/monitor-wake.ts";
+import type { Monitor } from "../monitors/monitor.ts";
+import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { headOfRun } from "../output/tail.ts";
+import type { ReadyAnswer } from "../protocol/calls.ts";
+import type { Clock } from "../time/clock.ts";
+
+const FIRST_LINES_BYTES = 32 * 1024;
+
+/** Waits until a monitor is ready or has ended, and tells the agent so in place of a wake. */
+export async function awaitReady(
+  monitor: Monitor,
+  limitMs: number,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<ReadyAnswer> {
+  await whileStarting(monitor, limitMs, clock, signal);
+  await tryToLookUpPorts([monitor]);
+  signal.throwIfAborted();
+  const { outbox, phase } = monitor;
+  if (phase.status !== "running") {
+    const wake = outbox.takeWake();
+    wake.batch.ending = phase;
+    return { hasEnded: true, text: monitorWake(wake).text };
+  }
+  const failure = outbox.notices.find((notice) => notice.kind === "ready-failed");
+  outbox.withdrawNotice("ready");
+  outbox.withdrawNotice("ready-failed");
+  const view = monitor.view();
+  const lines = view.ready?.isReached
+    ? headOfRun(view.log, SHOWN_FIRST_LINES, FIRST_LINES_BYTES)
+    : monitor.lastLines(SHOWN_FIRST_LINES);
+  const result = view.ready?.isReached
+    ? readyResult(view, lines, clock.now())
+    : notReadyResult(view, monitor.spec, lines, failure, clock.now());
+  const shown = new Set(result.split("\n"));
+  monitor.markRead((line) => shown.has(line));
+  return { hasEnded: false, text: result };
+}
+
+async function whileStarting(monitor: Monitor, limitMs: number, clock: Clock, signal: AbortSignal): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const check = (): void => {
+    // Between a run's end and the monitor's, there is no run.
+    const isSettled = monitor.run !== undefined && monitor.readiness?.state !== "waiting";
+    if (!monitor.isRunning || isSettled || signal.aborted || limitMs === 0) resolve();
+  };
+  const stopListening = monitor.onMove(check);
+  const cancel = clock.after(limitMs, resolve);
+  signal.addEventListener("abort", check);
+  check();
+  await promise;
+  stopListening();
+  cancel();
+  signal.removeEventListener("abort", check);
+}

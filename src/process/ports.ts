@@ -1,0 +1,30 @@
+import { listenersInLsof } from "./lsof.ts";
+import { listenersInProc } from "./proc-sockets.ts";
+import type { PortListener } from "./row.ts";
+import { membersOf, processTable } from "./table.ts";
+
+/** The TCP ports on which each of these commands' processes listen, in rising order. */
+export async function portsOf(leaders: number[]): Promise<Map<number, number[]>> {
+  if (leaders.length === 0) return new Map();
+  const table = await processTable();
+  const trees = new Map(leaders.map((leader) => [leader, membersOf(table, leader).map(({ pid }) => pid)]));
+  const byPid = Map.groupBy(await listeners([...trees.values()].flat()), ({ pid }) => pid);
+  const ports = new Map<number, number[]>();
+  for (const [leader, pids] of trees) {
+    const found = new Set(pids.flatMap((pid) => byPid.get(pid) ?? []).map(({ port }) => port));
+    ports.set(
+      leader,
+      [...found].sort((a, b) => a - b),
+    );
+  }
+  return ports;
+}
+
+/** Whether anyone listens on this port. It is not connected to, since a server may log that, or accept only once. */
+export async function isPortTaken(port: number): Promise<boolean> {
+  return (await listeners("anyone")).some((listener) => listener.port === port);
+}
+
+function listeners(pids: number[] | "anyone"): Promise<PortListener[]> {
+  return process.platform === "linux" ? listenersInProc(pids) : listenersInLsof(pids);
+}
