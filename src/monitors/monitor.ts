@@ -165,7 +165,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   progressed(progress: Progress): void {
-    this.progress = { ...this.progress, ...progress };
+    const isEmpty = Object.values(progress).every((value) => value === undefined);
+    if (!isEmpty) this.progress = { ...this.progress, ...progress };
     this.deadlines?.renew();
     this.world.moved();
   }
