@@ -35,6 +35,8 @@ export interface OutputRequest {
 export interface Readable {
   view(): MonitorView;
   tail(count: number, maxBytes: number): Tail;
+  /** Its view shows an end, but it is being restarted. */
+  isBetweenRuns?(): boolean;
   /** Calls `listener` whenever it may have printed or ended. */
   onMove(listener: () => void): Cancel;
   /** Absent if it does not wake the reader. Returns the prompts that would have come with what was read. */
@@ -91,7 +93,7 @@ async function waitFor(
     isLate = true;
     wake();
   });
-  const isRunning = (): boolean => monitor.view().phase.status === "running";
+  const isRunning = (): boolean => monitor.view().phase.status === "running" || monitor.isBetweenRuns?.() === true;
   const stopListening = monitor.onMove(nudge);
   signal.addEventListener("abort", nudge);
   try {

@@ -44,7 +44,8 @@ async function whileStarting(monitor: Monitor, limitMs: number, clock: Clock, si
   const check = (): void => {
     // Between a run's end and the monitor's, there is no run.
     const isSettled = monitor.run !== undefined && monitor.readiness?.state !== "waiting";
-    if (!monitor.isRunning || isSettled || signal.aborted || limitMs === 0) resolve();
+    const hasEnded = !monitor.isRunning && !monitor.isBetweenRuns;
+    if (hasEnded || isSettled || signal.aborted || limitMs === 0) resolve();
   };
   const stopListening = monitor.onMove(check);
   const cancel = clock.after(limitMs, resolve);

@@ -17,6 +17,7 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
     return {
       view: () => monitor.view(),
       tail: (count, maxBytes) => monitor.tail(count, maxBytes),
+      isBetweenRuns: () => monitor.isBetweenRuns,
       onMove: (listener) => monitor.onMove(listener),
       markRead: isOwner ? (isKnown) => monitor.markRead(isKnown) : undefined,
     };
@@ -42,7 +43,8 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
     awaitMonitor: (id, beyond = Number.POSITIVE_INFINITY) =>
       caller.cancellable(undefined, async (signal) => {
         const monitor = engine.monitor(id);
-        while (monitor.isRunning && monitor.log.view().end <= beyond) await once(monitor, "moved", { signal });
+        const hasNothingNew = (): boolean => monitor.isRunning && monitor.log.view().end <= beyond;
+        while (monitor.isBetweenRuns || hasNothingNew()) await once(monitor, "moved", { signal });
         return monitor.view();
       }),
     searchLog: (id, search, ticket) =>

@@ -69,6 +69,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   private progress: Progress | undefined;
   private outcome: Outcome | undefined;
   private stopping: { by: Stopper; quietly: boolean } | undefined;
+  private isRestarting = false;
   private endBackoff: (() => void) | undefined;
   private lastOutputEventAt = Number.NEGATIVE_INFINITY;
 
@@ -117,6 +118,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return this.phase.status === "running";
   }
 
+  /** A restart has ended one run and is about to begin the next, which is no end to anyone who waits. */
+  get isBetweenRuns(): boolean {
+    return this.isRestarting && !this.isRunning;
+  }
+
   get owner(): Owner | undefined {
     return this.outbox.owner;
   }
@@ -156,7 +162,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   stopForRestart(): Promise<void> {
     this.outbox.clear();
     this.stopping = { by: "user", quietly: true };
+    this.isRestarting = true;
     return this.endRun("user");
+  }
+
+  /** The next run has begun, or has been called off. */
+  restartIsOver(): void {
+    this.isRestarting = false;
+    this.emit("moved");
   }
 
   heard(text: string): void {

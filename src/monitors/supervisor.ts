@@ -195,6 +195,7 @@ export class Supervisor {
       await launched;
     } finally {
       this.restarting.delete(monitor);
+      monitor.restartIsOver();
     }
   }
 
