@@ -34,6 +34,8 @@ export async function awaitReady(
   const result = view.ready?.isReached
     ? readyResult(view, lines, clock.now())
     : notReadyResult(view, monitor.spec, lines, failure, clock.now());
+  // The answer promises a wake, whoever has begun this run.
+  if (monitor.readiness?.state === "waiting") monitor.announcesReady = true;
   const shown = new Set(result.split("\n"));
   monitor.markRead((line) => shown.has(line));
   return { hasEnded: false, text: result };

@@ -55,7 +55,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   /** Out of sight, and there only until its wake has gone. */
   isDismissed = false;
   readiness: Readiness | undefined;
-  /** The agent has started this run, and so waits to hear that it is ready. */
+  /** The agent waits to hear that it is ready. */
   announcesReady = false;
   private ports: number[] = [];
   private inputOffset: number | undefined;

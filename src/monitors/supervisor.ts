@@ -183,12 +183,13 @@ export class Supervisor {
         shell,
         launch?.env,
       );
+      const isReadyAwaited = monitor.isRunning && monitor.announcesReady;
       if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
       if (!restart.isWanted) return discard?.();
       monitor.outbox.clear();
       if (match) monitor.setMatch(match);
       if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
-      monitor.announcesReady = by === "agent";
+      monitor.announcesReady = by === "agent" || isReadyAwaited;
       const launched = monitor.begin(starter, outcome);
       if (by === "script") monitor.outbox.isSelfMade = true;
       if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
