@@ -83,7 +83,7 @@ export function stoppedResult(id: string, monitor: MonitorView | undefined, now:
 
 export function typedResult(id: string): Lines {
   return [
-    `Sent to monitor #${id}. To read the answer, use MonitorOutput with wait, and a match that earlier output does not fit.`,
+    `Sent to monitor #${id}. To read the answer, use MonitorOutput with wait and match, which looks only at what follows this input.`,
   ];
 }
 
