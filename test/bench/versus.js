@@ -18,7 +18,7 @@ const OURS = {
   watch: (pi, command) => pi.use("monitor", { command }),
 };
 
-function installPeer() {
+export function installPeer() {
   const folder = join(tmpdir(), `pm-peer-${process.getuid()}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   execFileSync(
@@ -80,7 +80,7 @@ async function latency(world, subject) {
   };
 }
 
-async function floodOf(world, pi, start) {
+export async function floodOf(world, pi, start) {
   const before = overPi(pi, (pid) => megabytes(pid, "VmHWM"));
   let [isOver, stall] = [false, 0];
   const probing = (async () => {
