@@ -42,8 +42,9 @@ export async function updateMonitor(
 ): Promise<Answer> {
   const engine = await session.project.engineOf(monitorId);
   if (restart) {
-    const { kind, command, cwd } = await engine.awaitMonitor(monitorId, -1);
+    const { id, kind, command, cwd, ready } = await engine.awaitMonitor(monitorId, -1);
     if (kind !== "herdr") await session.permissions.allowCommand(command, call, cwd);
+    if (ready?.port) await refuseTakenPort(session.project, ready.port, (holder) => holder.id === id);
     call.signal?.throwIfAborted();
   }
   const { before, after } = await engine.updateMonitor(monitorId, {

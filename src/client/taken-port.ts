@@ -7,14 +7,14 @@ import type { Project } from "./project.ts";
 export async function refuseTakenPort(
   project: Project,
   port: number,
-  isTwin: (monitor: MonitorView) => boolean,
+  mayHoldIt: (monitor: MonitorView) => boolean,
 ): Promise<void> {
   if (!(await isPortTaken(port))) return;
   const running = (await project.snapshot()).monitors.filter(({ phase }) => phase.status === "running");
   const holder =
     running.find(({ ports }) => ports?.includes(port)) ??
     running.find(({ ready }) => ready?.isReached && ready.port === port);
-  if (holder && isTwin(holder)) return;
+  if (holder && mayHoldIt(holder)) return;
   const advice = holder
     ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it with MonitorUpdate, or stop it first.`
     : "by a process that is none of these monitors, so nothing was started. Use another port, or find out whose it is.";
