@@ -69,7 +69,7 @@ test("stop, restart, input and wait", async () => {
   await world.verb("restart", "1");
   await world.verb("input", "1", "two words");
   expect([await world.verb("logs", "1", "-f"), (await world.cli("wait", "1")).code]).toEqual([
-    "two words\ngot two words",
+    "──── restarted ────\ntwo words\ngot two words",
     0,
   ]);
 });

@@ -129,7 +129,8 @@ test("a restart keeps the id and the log, and drops the old run's wake", async (
     onDone: "x",
   });
   await Promise.all([rig.call.restartMonitor("1"), rig.call.restartMonitor("1")]);
-  await rig.printed(monitor, "run\nrun");
+  await rig.printed(monitor, "run");
+  expect(monitor.tail(5, 100).lines).toEqual(["run", "──── restarted ────", "run"]);
   expect([monitor.view().restarts, monitor.phase.status, rig.wake()]).toEqual([1, "running", undefined]);
 });
 

@@ -74,7 +74,7 @@ test("a watcher restarts after 2, 6, 18 and 30 s whatever it prints, and is then
     expect(rig.wake(seconds * SECOND)).toBeUndefined();
   }
   await monitor.ended;
-  expect(rig.wake()).toMatch(/down, exit code 1[\s\S]*reason \[5 times\]/);
+  expect(rig.wake()).toMatch(/down, exit code 1[\s\S]*>\nreason\n</);
   expect(rig.events.map(({ name }) => name).filter((name) => name !== "monitor:output")).toEqual([
     "monitor:started",
     "monitor:finished",

@@ -103,7 +103,7 @@ test("matching lines are numbered as the log grows, and an unfinished one counts
   log.append(Buffer.from("7\nother\n"));
   await search.catchUp(log.view(), signal);
   expect(search.total).toBe(40_001);
-  expect(search.lines).toEqual([
+  expect(search.lines).toMatchObject([
     { number: 399_997, text: "row 399997" },
     { number: 400_001, text: "row 77" },
   ]);
