@@ -47,7 +47,7 @@ export class Waits {
       const { log } = await (await project.readerOf(monitorId)).awaitMonitor(monitorId, -1);
       const latest = tailOfRun(log, 5, LATEST_LINE_BYTES).findLast((line) => line.trim() !== "") ?? "";
       if (!isOver)
-        call.show(`Waiting for ${roughDuration(performance.now() - began)}\n${cut(latest, LATEST_LINE_LENGTH)}`);
+        call.show(`Waiting, ${roughDuration(performance.now() - began)} so far\n${cut(latest, LATEST_LINE_LENGTH)}`);
     };
     const showing = setInterval(() => show().catch((error) => debug("a wait could not be shown", error)), SECOND);
     try {

@@ -1,6 +1,6 @@
 // The tool calls that can start a command, and then wait for it to be ready.
 import { GAVE_WAY } from "../../src/agent/monitor-facts.ts";
-import { type Lines, startedResult, updatedResult } from "../../src/agent/monitor-results.ts";
+import { endedEarlyResult, startedResult, updatedResult } from "../../src/agent/monitor-results.ts";
 import type { ArgumentsOf, MONITOR_UPDATE } from "../../src/agent/tools.ts";
 import { refuseTakenPort } from "../../src/client/taken-port.ts";
 import type { MonitorRequest } from "../../src/monitors/spec.ts";
@@ -31,7 +31,9 @@ export async function startMonitor(session: Session, request: MonitorRequest, ca
   }
   const ready = monitor.owner?.holder === host.holder ? await awaitReady(session, monitor, call) : undefined;
   const caller = { holder: host.holder, isAttended: session.isAttended };
-  const text: Lines = ready?.hasEnded ? [ready.text] : startedResult(started, request, caller, ready?.text);
+  const text = ready?.hasEnded
+    ? endedEarlyResult(started, ready.text)
+    : startedResult(started, request, caller, ready?.text);
   return { text, details: { monitorId: monitor.id } };
 }
 

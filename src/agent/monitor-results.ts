@@ -37,6 +37,7 @@ export function startedResult(
     monitor.keep && "It is kept: it runs on when this Pi ends.",
     wakes,
     !caller.isAttended && !request.onDone && "This is a print run, which waits only for monitors with onDone.",
+    readiness && !request.match && "An error that it only prints wakes no one. For that, set match with MonitorUpdate.",
     twinId && `Monitor #${twinId} is identical and still running. Stop one, unless you need both.`,
     describeLog(monitor.log),
   ];
@@ -46,12 +47,16 @@ export function startedResult(
 export function movedResult(output: string, monitor: MonitorView, now: number): string {
   const ports = describePorts(monitor.ports);
   const lines = [
-    `The command has not finished. After ${roughDuration(now - monitor.startedAt)} it was moved to the background, where it runs on as monitor #${monitor.id}. Do not run it again.`,
+    `The command has not finished. After ${roughDuration(now - monitor.startedAt)} it was moved to the background, where it runs on as monitor #${monitor.id}.`,
     ports && `It listens on ${ports}.`,
-    promiseToWake(monitor),
-    "MonitorOutput reads its output, and MonitorStop stops it.",
+    "Do not run it again or poll: you will be woken when it ends.",
   ];
-  return `${output.trimEnd()}\n\n[pi-monitors] ${lines.filter(Boolean).join("\n")}`;
+  return `${output.trimEnd()}\n\n[pi-monitors] ${lines.filter(Boolean).join(" ")}`;
+}
+
+/** `wake` is what would have woken the agent for its end. */
+export function endedEarlyResult({ twinId }: Started, wake: string): Lines {
+  return [wake, twinId && `Monitor #${twinId} is identical and still running, so it may have the port.`];
 }
 
 export function updatedResult(
@@ -67,7 +72,7 @@ export function updatedResult(
   return [
     restart
       ? `Monitor #${after.id} restarted: ${after.name}`
-      : `Monitor #${after.id} is updated: ${progress || "it counts as active"}.`,
+      : `Monitor #${after.id} is updated: ${progress || (match === undefined ? "it counts as active" : "it has the new pattern")}.`,
     readiness,
     (restart || match !== undefined) && promiseToWake(after),
     match !== undefined && !restart && "The pattern applies to the lines that come from now on.",

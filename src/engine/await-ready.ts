@@ -1,7 +1,7 @@
 import { notReadyResult, readyResult, SHOWN_FIRST_LINES } from "../agent/monitor-ready.ts";
 import { monitorWake } from "../agent/monitor-wake.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { headOfRun } from "../output/tail.ts";
 import type { ReadyAnswer } from "../protocol/calls.ts";
 import type { Clock } from "../time/clock.ts";
@@ -35,7 +35,7 @@ export async function awaitReady(
     ? readyResult(view, lines, clock.now())
     : notReadyResult(view, monitor.spec, lines, failure, clock.now());
   // The answer promises a wake, whoever has begun this run.
-  if (monitor.readiness?.state === "waiting") monitor.announcesReady = true;
+  if (monitor.serving.isStarting) monitor.serving.isAwaited = true;
   const shown = new Set(result.split("\n"));
   monitor.markRead((line) => shown.has(line));
   return { hasEnded: false, text: result };
@@ -45,7 +45,7 @@ async function whileStarting(monitor: Monitor, limitMs: number, clock: Clock, si
   const { promise, resolve } = Promise.withResolvers<void>();
   const check = (): void => {
     // Between a run's end and the monitor's, there is no run.
-    const isSettled = monitor.run !== undefined && monitor.readiness?.state !== "waiting";
+    const isSettled = monitor.run !== undefined && !monitor.serving.isStarting;
     const hasEnded = !monitor.isRunning && !monitor.isBetweenRuns;
     if (hasEnded || isSettled || signal.aborted || limitMs === 0) resolve();
   };

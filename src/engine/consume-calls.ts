@@ -1,4 +1,4 @@
-import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import type { ConsumeCalls, Local } from "../protocol/calls.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";

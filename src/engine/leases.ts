@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { LoopState } from "../loops/loop.ts";
 import { orphan, place, takeAlong } from "../monitors/custody.ts";
-import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import type { Farewell, LeaseRequest, Leaving } from "../protocol/lease.ts";
 import { liveListings, removeListing } from "../registry/listings.ts";
 import { debug } from "../system/debug.ts";

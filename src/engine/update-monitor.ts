@@ -1,5 +1,6 @@
 import type { Monitor } from "../monitors/monitor.ts";
 import { asProgress } from "../monitors/records.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { requireRunning } from "../monitors/supervisor.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { MonitorChange } from "../protocol/calls.ts";
@@ -23,12 +24,20 @@ export async function updateMonitor(
   const changesKeep = keep !== undefined && keep !== monitor.keep;
   if (changesKeep) checkKeep(engine, monitor, keep, restartWith !== undefined);
 
+  if (restartWith) await expectPortAgain(monitor);
   if (restartWith) await engine.monitors.restart(monitor, restartWith, by, pattern);
   else if (pattern) monitor.setMatch(pattern);
   if (!onlyKeeps && monitor.isRunning) monitor.progressed(progress);
   if (!changesKeep) return;
   monitor.setKeep(keep);
   if (by === "user" && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");
+}
+
+/** A bash call could not be given `ready`. If it has turned out to be a server, a restart waits as if it had been. */
+async function expectPortAgain(monitor: Monitor): Promise<void> {
+  if (!monitor.spec.wasBashCall || monitor.spec.ready) return;
+  await tryToLookUpPorts([monitor]);
+  if (monitor.serving.ports.length > 0) monitor.spec = { ...monitor.spec, ready: { port: "any" } };
 }
 
 function checkProgress(given: Progress): Progress {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { LISTED_BYTES, LISTED_LINE_LENGTH, LISTED_LINES } from "../agent/monitor-list.ts";
 import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { searchLog } from "../output/search.ts";
 import type { Local, ViewCalls } from "../protocol/calls.ts";
 import { cut } from "../text/text.ts";

@@ -1,4 +1,4 @@
-import { tryToLookUpPorts } from "../monitors/ports.ts";
+import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { sampleUsage } from "../process/usage.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
 import { debug } from "../system/debug.ts";

@@ -14,11 +14,10 @@ import { type Findings, Listener } from "./listener.ts";
 import type { Notice } from "./news.ts";
 import { Outbox } from "./outbox.ts";
 import type { Owner } from "./owner.ts";
-import { lookUpPorts, tryToLookUpPorts } from "./ports.ts";
-import { Readiness } from "./readiness.ts";
 import { isSameOutcome } from "./records.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
-import { isAwaited, isListenedTo, type MonitorSpec, type Ready, wakesOn } from "./spec.ts";
+import { Serving, tryToLookUpPorts } from "./serving.ts";
+import { isAwaited, isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
 
 const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
 const HEALTHY_UPTIME_MS = MINUTE;
@@ -42,6 +41,7 @@ export interface Surroundings {
 /** One monitor from start to end: its runs, its log, and what it makes of their output. */
 export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   readonly outbox: Outbox;
+  readonly serving: Serving;
   phase: Phase = { status: "running", step: "live" };
   run: Run | undefined;
   /** Resolves when the monitor has ended. */
@@ -54,10 +54,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   unattendedSince: number | undefined;
   /** Out of sight, and there only until its wake has gone. */
   isDismissed = false;
-  readiness: Readiness | undefined;
-  /** The agent waits to hear that it is ready. */
-  announcesReady = false;
-  private ports: number[] = [];
   private inputOffset: number | undefined;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
@@ -82,6 +78,16 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     super();
     this.setMaxListeners(0);
     this.outbox = new Outbox(this, () => world.edited(this));
+    const server = {
+      pid: () => this.run?.pid,
+      notify: (notice: Notice) => this.stopping ?? this.outbox.postNotice(notice),
+      changed: () => {
+        this.outbox.postNote();
+        this.emit("moved");
+        world.moved();
+      },
+    };
+    this.serving = new Serving(server, world.clock);
   }
 
   /** A monitor from the journal of an engine that is gone. If it was running, its processes are gone too. */
@@ -141,7 +147,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       stop: (by) => void this.stop(by),
       notify: (notice) => this.outbox.postNotice(notice),
       withdraw: (kind) => this.outbox.withdrawNotice(kind),
-      listensOnPort: () => tryToLookUpPorts([this]).then(() => this.ports.length > 0),
+      listensOnPort: () => tryToLookUpPorts([this]).then(() => this.serving.ports.length > 0),
     });
     this.setPhase({ status: "running", step: "live" });
     this.publish("monitor:started");
@@ -233,13 +239,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.world.changed();
   }
 
-  setPorts(ports: number[]): void {
-    if (ports.join() === this.ports.join()) return;
-    this.ports = ports;
-    this.outbox.postNote();
-    this.world.moved();
-  }
-
   onMove(listener: () => void): Cancel {
     this.on("moved", listener);
     return () => this.off("moved", listener);
@@ -270,11 +269,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       startedAt: this.startedAt,
       lastOutputAt: this.activity.lastAt,
       restarts: this.restarts,
-      ports: this.ports,
-      ready: spec.ready && {
-        isReached: this.readiness?.state === "reached",
-        port: typeof spec.ready.port === "number" ? spec.ready.port : undefined,
-      },
+      ...this.serving.view(spec.ready),
       inputOffset: this.inputOffset,
       progress: this.progress,
       outcome: this.outcome,
@@ -346,39 +341,22 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     };
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
-    const readiness = this.spec.ready && this.watchFor(this.spec.ready);
-    this.readiness = readiness;
+    this.serving.beginRun(this.spec.ready, this.restarts === 0);
     this.run = await starter((stream, chunk) => {
       this.deadlines?.sawOutput(stream === "stdout");
       merged.write(stream, chunk);
       listeners[stream].write(chunk);
-      readiness?.write(stream, chunk);
+      this.serving.write(stream, chunk);
     });
     if (this.stopping) this.run.stop();
     else this.setPhase({ status: "running", step: "live", pid: this.run.pid });
     launched();
     const exit = await this.run.ended;
     this.run = undefined;
-    this.ports = [];
     merged.flush();
-    readiness?.end();
+    this.serving.endRun();
     for (const listener of this.streams.splice(0)) listener.end();
     return exit;
-  }
-
-  private watchFor(ready: Ready): Readiness {
-    const announce = (notice: Notice): void => {
-      if (this.announcesReady && this.run && !this.stopping) this.outbox.postNotice(notice);
-      if (notice.kind === "ready") this.announcesReady = false;
-      this.emit("moved");
-      this.world.changed();
-    };
-    const server = {
-      ports: () => lookUpPorts([this]).then(() => this.ports),
-      becameReady: () => announce({ kind: "ready" }),
-      failed: (reason: string) => announce({ kind: "ready-failed", reason }),
-    };
-    return new Readiness(ready, this.restarts === 0, server, this.world.clock);
   }
 
   private record(chunk: Buffer): void {
@@ -418,7 +396,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     const { spec } = this;
     if (this.isUnwanted) return isAwaited(spec) && !this.stopping?.quietly;
     const isLineAwaited = spec.match !== undefined && !this.hasHeard;
-    const isReadyAwaited = spec.ready !== undefined && this.announcesReady;
+    const isReadyAwaited = spec.ready !== undefined && this.serving.isAwaited;
     return status !== "completed" || isAwaited(spec) || spec.kind === "watcher" || isLineAwaited || isReadyAwaited;
   }
 

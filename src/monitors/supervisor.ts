@@ -9,8 +9,8 @@ import { MINUTE, SECOND } from "../time/duration.ts";
 import { subscribeToPane } from "./herdr.ts";
 import { Monitor, type Starter, type Surroundings } from "./monitor.ts";
 import type { Owner } from "./owner.ts";
-import { tryToLookUpPorts } from "./ports.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
+import { tryToLookUpPorts } from "./serving.ts";
 import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, type Outsider, specOf } from "./spec.ts";
 
 const LISTED_AFTER_END_MS = 15 * MINUTE;
@@ -109,7 +109,7 @@ export class Supervisor {
     const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
     const monitor = this.create(spec, owner);
     monitor.keep = request.keep === true;
-    monitor.announcesReady = spec.startedBy === undefined;
+    monitor.serving.isAwaited = spec.startedBy === undefined;
     this.launches.set(monitor, { shell, env: request.env });
     const launched = monitor.begin(starter, outcome);
     // A script can outlast the run that started it, and so wake the agent from outside any run.
@@ -183,13 +183,13 @@ export class Supervisor {
         shell,
         launch?.env,
       );
-      const isReadyAwaited = monitor.isRunning && monitor.announcesReady;
+      const isReadyAwaited = monitor.isRunning && monitor.serving.isAwaited;
       if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
       if (!restart.isWanted) return discard?.();
       monitor.outbox.clear();
       if (match) monitor.setMatch(match);
       if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
-      monitor.announcesReady = by === "agent" || isReadyAwaited;
+      monitor.serving.isAwaited = by === "agent" || isReadyAwaited;
       const launched = monitor.begin(starter, outcome);
       if (by === "script") monitor.outbox.isSelfMade = true;
       if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");

@@ -86,7 +86,7 @@ test("a wait shows its time and the latest line, and gives way once to a message
     { call: ["MonitorCreate", { command: `echo compiling; ${gate("go")}; echo up; sleep 300`, ready: "^up" }] },
     { call: ["MonitorOutput", { monitorId: 1, wait: "1m", match: "^up" }] },
   );
-  expect(textOf((await shown).partialResult)).toMatch(/^Waiting for \d+s\n(compiling)?$/);
+  expect(textOf((await shown).partialResult)).toMatch(/^Waiting, \d+s so far\n(compiling)?$/);
   // A follow-up stays in Pi's queue while the second wait runs.
   await pi.prompt();
   expect(textOf((await created).result)).toContain(`${GAVE_WAY}\nIt is not ready yet`);
