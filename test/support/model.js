@@ -10,8 +10,8 @@ export const textOf = ({ content }) =>
   Array.isArray(content) ? content.map(({ text }) => text ?? "").join("") : (content ?? "");
 
 /**
- * A chat-completions server on loopback that gives planned replies. A reply is `{ call: [name, args] }`, `{ say }` or
- * `{ fail: status }`, and is held back until its `after` promise, if it has one, resolves.
+ * A chat-completions server on loopback that gives planned replies. A reply is `{ call: [name, args] }`, `{ calls }` for
+ * several at once, `{ say }` or `{ fail: status }`, and is held back until its `after` promise, if it has one, resolves.
  */
 export class ScriptedModel extends Watched {
   requests = [];
@@ -66,20 +66,20 @@ export class ScriptedModel extends Watched {
       this.wakes.push({ at, text });
       this.plan.push(...this.onWake(text));
     }
-    const { call, say = "done", fail, after } = this.plan.shift() ?? {};
+    const { call, calls = call && [call], say = "done", fail, after } = this.plan.shift() ?? {};
     this.emit("change");
     await after;
     if (fail) return response.writeHead(fail).end(JSON.stringify({ error: { message: "planned failure" } }));
-    const tool = call && {
-      index: 0,
+    const tools = calls?.map(([name, args], index) => ({
+      index,
       id: `c${++this.#calls}`,
       type: "function",
-      function: { name: call[0], arguments: JSON.stringify(call[1] ?? {}) },
-    };
+      function: { name, arguments: JSON.stringify(args ?? {}) },
+    }));
     const choice = {
       index: 0,
-      delta: tool ? { tool_calls: [tool] } : { content: say },
-      finish_reason: tool ? "tool_calls" : "stop",
+      delta: tools ? { tool_calls: tools } : { content: say },
+      finish_reason: tools ? "tool_calls" : "stop",
     };
     const chunk = { choices: [choice], usage: { prompt_tokens: 900, completion_tokens: 100 } };
     response
