@@ -1,8 +1,11 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { portsOf } from "../../src/process/ports.ts";
 import { backgroundAfter } from "../../src/settings/background-after.ts";
+import { debug } from "../../src/system/debug.ts";
 import { timerClock } from "../../src/time/clock.ts";
 import type { SessionContext } from "../context.ts";
 import type { Kit } from "../kit.ts";
+import type { BashCall } from "./call.ts";
 import { Mover } from "./mover.ts";
 import type { BashSlot } from "./slot.ts";
 import { movableBashTool } from "./tool.ts";
@@ -50,6 +53,7 @@ export class Background {
     this.mover = new Mover({
       clock: timerClock,
       afterMs,
+      listensOnPort,
       move: async (call) => call.move(await session.host.own(), session.host.holder),
       showHint: (isShown) => this.showHint(isShown),
       warn: (message) => session.notify(message, "warning"),
@@ -87,5 +91,14 @@ export class Background {
     // tmux takes the first press for its own prefix.
     const key = process.env.TMUX ? "Ctrl+B (twice in tmux)" : "Ctrl+B";
     ui.setWidget(HINT_KEY, isShown ? [ui.theme.fg("muted", `${key} moves the command to the background`)] : undefined);
+  }
+}
+
+async function listensOnPort({ pid }: BashCall): Promise<boolean> {
+  try {
+    return pid !== undefined && ((await portsOf([pid])).get(pid)?.length ?? 0) > 0;
+  } catch (error) {
+    debug("a bash call's ports could not be looked up", error);
+    return false;
   }
 }

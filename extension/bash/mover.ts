@@ -1,5 +1,3 @@
-import { portsOf } from "../../src/process/ports.ts";
-import { debug } from "../../src/system/debug.ts";
 import { messageOf } from "../../src/system/errors.ts";
 import { Alarm } from "../../src/time/alarm.ts";
 import type { Clock } from "../../src/time/clock.ts";
@@ -14,6 +12,7 @@ export interface MoverSurroundings {
   clock: Clock;
   /** How long a call with no timeout may run. */
   afterMs: number;
+  listensOnPort(call: BashCall): Promise<boolean>;
   move(call: BashCall): Promise<void>;
   showHint(isShown: boolean): void;
   warn(message: string): void;
@@ -76,7 +75,7 @@ export class Mover {
 
   private async moveIfServer(call: BashCall, alarm: Alarm): Promise<void> {
     const silenceLeft = (): number => call.lastOutputAt + SERVER_SILENCE_MS - this.world.clock.awake();
-    const isServer = silenceLeft() <= 0 && (await listensOnPort(call));
+    const isServer = silenceLeft() <= 0 && (await this.world.listensOnPort(call));
     if (!call.isRunning) return;
     if (isServer && silenceLeft() <= 0) await this.moveThoseWithoutTimeout();
     else alarm.setIn(silenceLeft() > 0 ? silenceLeft() : PORT_CHECK_MS);
@@ -87,14 +86,5 @@ export class Mover {
     if (isSlow) this.slow.add(call);
     else this.slow.delete(call);
     this.world.showHint(this.slow.size > 0);
-  }
-}
-
-async function listensOnPort({ pid }: BashCall): Promise<boolean> {
-  try {
-    return pid !== undefined && ((await portsOf([pid])).get(pid)?.length ?? 0) > 0;
-  } catch (error) {
-    debug("a bash call's ports could not be looked up", error);
-    return false;
   }
 }
