@@ -8,6 +8,7 @@ import type { Clock } from "../../src/time/clock.ts";
 
 /** Past 50 KB, Pi writes a call's whole output to a file. */
 const HELD_BYTES = 64 * 1024;
+const START_IS_LOST = "[pi-monitors: Pi has no file of the output before the move, so only its end follows]";
 
 type Exec = BashOperations["exec"];
 
@@ -87,10 +88,13 @@ export class BashCall {
 
   /** Pi has made a result of what the call printed before it moved, and has put all of it in `file` if it was much. */
   passOnEarlier(file: string | undefined, shown: string): void {
-    if (file) this.earlier.resolve({ file });
-    else if (this.printedBytes <= HELD_BYTES)
-      this.earlier.resolve({ base64: Buffer.concat(this.held).toString("base64") });
-    else this.earlier.resolve({ base64: Buffer.from(`${shown}\n`).toString("base64") });
+    if (file) {
+      this.earlier.resolve({ file });
+      return;
+    }
+    const output =
+      this.printedBytes <= HELD_BYTES ? Buffer.concat(this.held) : Buffer.from(`${START_IS_LOST}\n${shown}\n`);
+    this.earlier.resolve({ base64: output.toString("base64") });
   }
 }
 
