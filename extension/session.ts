@@ -57,6 +57,8 @@ export class Session {
   private readonly events: EventBridge;
   private readonly ending = new AbortController();
   private opened: Opened | undefined;
+  /** Where the user is told things, which works even if the session could not be opened. */
+  private screen: Pick<ExtensionContext, "hasUI" | "ui"> | undefined;
   private failure = "This Pi session is not open.";
   private shownStatus: string | undefined;
   private takesAlong = false;
@@ -114,6 +116,7 @@ export class Session {
   }
 
   async open({ reason, previousSessionFile }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
+    this.screen = ctx;
     const ledger = new Ledger(this.pi, ctx);
     const unheardOf = ledger.open;
     const handover = await this.takeHandover(reason, ctx);
@@ -147,6 +150,7 @@ export class Session {
     this.showStatus(undefined);
     this.ending.abort();
     this.opened = undefined;
+    this.screen = undefined;
     if (!opened) return;
     const { host, ctx } = opened;
     if (reason === "reload") {
@@ -176,8 +180,8 @@ export class Session {
 
   notify(message: string, level: "info" | "warning" | "error" = "info"): void {
     debug(level, message);
-    if (this.opened?.ctx.hasUI) this.opened.ctx.ui.notify(cleanText(message), level);
-    else if (this.opened && level !== "info") console.error(`pi-monitors: ${cleanText(message)}`);
+    if (this.screen?.hasUI) this.screen.ui.notify(cleanText(message), level);
+    else if (this.screen && level !== "info") console.error(`pi-monitors: ${cleanText(message)}`);
   }
 
   /** For work that no one awaits, whose failure would otherwise end Pi. The host itself deals with a dead engine. */

@@ -70,6 +70,7 @@ export class Background {
   }
 
   private obstacle(): string {
+    if (!this.session.isAttended) return "pi-monitors could not start, or this is a print run.";
     if (!this.mover) return "PI_MONITORS_BACKGROUND_AFTER is off.";
     if (this.runningCallIds.size === 0) return "the agent is running no bash call.";
     if (!this.slot.confirm()) return "another extension provides the bash tool, and is in charge of its calls.";
