@@ -9,15 +9,22 @@ const SHORT_CALLS = 101;
 const FLOOD_MB = 256;
 const MOVED_TRIES = 3;
 
-/** The whole run is timed, from the prompt on, since the extension also has work to do before and after the call. */
+/** The call is timed from its first event to its last. The whole run adds two requests, which carry our tools. */
 async function shortCalls(world) {
   const bare = await world.pi({ packages: [] });
   const ours = await world.pi({ packages: [ROOT] });
-  const time = (pi) => timed(() => pi.use("bash", { command: "echo short" }));
+  const time = async (pi) => {
+    const when = (wanted) => pi.next(({ type }) => type === wanted).then(() => performance.now());
+    const edges = Promise.all([when("tool_execution_start"), when("tool_execution_end")]);
+    const run = await timed(() => pi.use("bash", { command: "echo short" }));
+    const [start, end] = await edges;
+    return { call: end - start, run };
+  };
   const pair = async () => ({ bare: await time(bare), ours: await time(ours) });
   await repeat(WARM_UP_CALLS, pair);
   const pairs = await repeat(SHORT_CALLS, pair);
-  return { bare: median(pairs.map((each) => each.bare)), ours: median(pairs.map((each) => each.ours)) };
+  const added = (part) => median(pairs.map((each) => each.ours[part])) - median(pairs.map((each) => each.bare[part]));
+  return { call: added("call"), run: added("run") };
 }
 
 /** Runs the command in a bash call, and holds it back until that has moved. */
@@ -58,7 +65,7 @@ export async function bash() {
   return {
     "256 MB from a call that has moved, to its wake, ms": beside("ms"),
     "  Pi's longest stall, ms": beside("stall"),
-    "A run with a short bash call, ms": { ours: short.ours },
-    "  More than without the extension, ms": { ours: short.ours - short.bare },
+    "Added to a short bash call, ms": { ours: short.call },
+    "  to its whole run, ms": { ours: short.run },
   };
 }
