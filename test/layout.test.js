@@ -14,7 +14,7 @@ const ROWS = [
   ["src/monitors", "src/loops"],
   ["src/wakes"],
   ["src/output", "src/process"],
-  ["src/state"],
+  ["src/state", "src/diagnostics"],
   ["src/text", "src/time"],
   ["src/system"],
   ["loader"],
