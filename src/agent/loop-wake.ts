@@ -1,4 +1,4 @@
-import type { Pending, SavedLoop } from "../loops/saved-loop.ts";
+import type { Change, Pending, SavedLoop } from "../loops/saved-loop.ts";
 import { eventOf, triggerInWords } from "../loops/trigger.ts";
 import { plural } from "../state/describe.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
@@ -47,11 +47,37 @@ function findings(loop: SavedLoop, { events, payloads, checked }: Pending): (Par
   const shown = payloads.filter((payload) => payload !== "");
   const room = checked && shown.length > 0 ? SOURCE_BYTES / 2 : SOURCE_BYTES;
   const fenced = (text: string): Paragraph => ({ output: Excerpt.of(`${text}\n`).render(room) });
+  const output = checked && outputToShow(checked);
   const leftOut = events > payloads.length ? ` (${plural(events - payloads.length, "payload")} left out)` : "";
   return [
     events > 0 && `Event ${eventOf(loop.trigger)} happened ${events === 1 ? "once" : `${events} times`}${leftOut}.`,
     shown.length > 0 && fenced(shown.join("\n")),
     checked && `Its check gave ${checked.result}${checked.output ? "" : ", no output"}.`,
-    checked?.output && fenced(checked.output),
+    checked?.change && changeInWords(checked.change),
+    output && fenced(output),
   ];
+}
+
+function outputToShow({ output, change }: NonNullable<Pending["checked"]>): string | undefined {
+  if (change?.kind === "exit-only") return undefined;
+  return change?.kind === "diff" ? change.diff : output;
+}
+
+function changeInWords(change: Change): string {
+  switch (change.kind) {
+    case "exit-only":
+      return "Only the exit code changed. The output is the same as at its last wake.";
+    case "no-earlier":
+      return "The earlier output was not kept over a restart, so this is the new output and not a diff:";
+    case "too-much":
+      return "Too much changed for a diff, so this is the new output:";
+    case "further-on":
+      return `The output changed after line ${change.comparedLines}, and is too long to compare beyond it. This is the new output:`;
+    case "diff": {
+      const limit = change.comparedLines
+        ? `Only the first ${change.comparedLines} lines could be compared, and later ones may differ too. `
+        : "";
+      return `${limit}Diff against the output of its last wake (${plural(change.added, "line")} added, ${change.removed} removed; other lines are left out):`;
+    }
+  }
 }

@@ -7,6 +7,7 @@ import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import { Gap } from "../wakes/pacer.ts";
 import type { Services } from "./services.ts";
+import { Transcript } from "./transcript.ts";
 
 export interface CheckResult {
   /** How it ended, in words. */
@@ -14,6 +15,12 @@ export interface CheckResult {
   output: string;
   /** The same for two runs only if their output and their end are. */
   hash: string;
+  streams: Transcript[];
+}
+
+/** Whether two results printed the same, however they ended. A hash starts with those of its two streams. */
+export function isSameOutput(hash: string, otherHash: string): boolean {
+  return hash.split(" ", 2).join() === otherHash.split(" ", 2).join();
 }
 
 /** Runs one loop's check: never two at once, and less and less often for events that change nothing. */
@@ -95,10 +102,16 @@ async function runCheck(command: string, services: Services, signal: AbortSignal
   const stdout = streams.stdout.end();
   const stderr = streams.stderr.end();
   stdout.lines.absorb(stderr.lines);
-  return { result, output: stdout.lines.render(), hash: `${stdout.hash} ${stderr.hash} ${result}` };
+  return {
+    result,
+    output: stdout.lines.render(),
+    hash: `${stdout.hash} ${stderr.hash} ${result}`,
+    streams: [streams.stdout.transcript, streams.stderr.transcript],
+  };
 }
 
 class Capture {
+  readonly transcript = new Transcript();
   private readonly splitter = new LineSplitter();
   private readonly lines = new Excerpt();
   private readonly hash = createHash("sha256");
@@ -117,6 +130,7 @@ class Capture {
       const text = clean(block);
       this.hash.update(text);
       this.lines.add(text);
+      this.transcript.add(text);
     }
   }
 }

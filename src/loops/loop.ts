@@ -4,6 +4,7 @@ import { MINUTE } from "../time/duration.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import type { Draft, Fire, RunRules, WakeSource } from "../wakes/source.ts";
 import { Checker, type CheckResult } from "./check.ts";
+import { CheckHistory } from "./check-history.ts";
 import { isLifecycleEvent } from "./events.ts";
 import type { LoopNews } from "./news.ts";
 import { addNews, type News, sinceTold } from "./pending.ts";
@@ -35,6 +36,7 @@ export class Loop implements WakeSource<LoopNews> {
   private awaits: LoopState["awaits"];
   private told: LoopState["told"];
   private readonly checker: Checker | undefined;
+  private readonly history = new CheckHistory();
   private isClosed = false;
   /** How long a goal last asked to wait. */
   private goalWaitMs = MINUTE;
@@ -143,6 +145,7 @@ export class Loop implements WakeSource<LoopNews> {
 
   fireNow(by: "agent" | "user"): void {
     this.saved.lastCheck = undefined;
+    this.compareAgain();
     if (this.isGoal) this.saved.nextFireAt = undefined;
     // The agent can fire a loop from its shell, and so from that loop's own wake.
     this.trigger({ ticks: 1 }, by === "agent" ? "metered" : "free");
@@ -287,18 +290,39 @@ export class Loop implements WakeSource<LoopNews> {
     else this.checker.event(payload);
   }
 
+  private checked(result: CheckResult, payload: string | undefined): boolean {
+    // An unchanged result is kept too, as after a resume it brings back the output that the agent has.
+    this.history.add(result);
+    const isNews = this.weigh(result, payload);
+    this.forgetOldOutputs();
+    return isNews;
+  }
+
   /** A result counts against the last one that the agent got, so a change that was undone meanwhile is no news. */
-  private checked(checked: CheckResult, payload: string | undefined): boolean {
+  private weigh({ result, output, hash }: CheckResult, payload: string | undefined): boolean {
     const { saved } = this;
-    if (checked.hash === (saved.pending?.checked?.hash ?? saved.lastCheck)) return false;
-    if (checked.hash !== saved.lastCheck)
+    if (hash === (saved.pending?.checked?.hash ?? saved.lastCheck)) return false;
+    if (hash !== saved.lastCheck) {
+      const checked = { result, output, hash, change: this.history.change(saved.lastCheck, hash) };
       this.note({ payload, checked }, payload === undefined ? this.tickPace : "paced");
-    else {
+    } else {
       this.forgetPending();
       this.services.inbox.retract(this);
       this.roster.changed(this);
     }
     return true;
+  }
+
+  /** What the agent has is no longer what the waiting result was compared with. */
+  private compareAgain(): void {
+    const { pending, lastCheck } = this.saved;
+    if (pending?.checked)
+      pending.checked = { ...pending.checked, change: this.history.change(lastCheck, pending.checked.hash) };
+  }
+
+  private forgetOldOutputs(): void {
+    const { pending, lastCheck } = this.saved;
+    this.history.keepOnly([lastCheck, this.told?.pending?.checked?.hash, pending?.checked?.hash]);
   }
 
   private note(news: News, pace: Pace): void {
@@ -338,6 +362,8 @@ export class Loop implements WakeSource<LoopNews> {
       saved.pending = sinceTold(saved.pending, told);
       if (this.isGoal) this.awaits = "update";
     }
+    this.compareAgain();
+    this.forgetOldOutputs();
     if (isLast) this.roster.remove(this);
     else this.roster.changed(this);
     this.services.bus.emit("event", "loop:fire", { loopId: saved.id, fireCount: saved.fireCount });

@@ -31,12 +31,19 @@ const trigger = Union([
   Type.Object({ kind: Literal("dynamic") }),
 ]);
 
+/** How a check's long output differs from the one that the agent last got. */
+const change = Union([
+  Type.Object({ kind: Literal("diff"), diff: text, added: count, removed: count, comparedLines: Optional(count) }),
+  Type.Object({ kind: Literal("further-on"), comparedLines: count }),
+  Type.Object({ kind: Type.Enum(["exit-only", "no-earlier", "too-much"]) }),
+]);
+
 /** What has happened since the last wake that was delivered. */
 const pending = Type.Object({
   ticks: count,
   events: count,
   payloads: Type.Array(text),
-  checked: Optional(Type.Object({ result: text, output: text, hash: Optional(text) })),
+  checked: Optional(Type.Object({ result: text, output: text, hash: Optional(text), change: Optional(change) })),
   expired: Optional(flag),
 });
 
@@ -61,6 +68,7 @@ export const savedLoops = Type.Object({ nextId: count, loops: Type.Array(loop) }
 
 export type Schedule = Static<typeof schedule>;
 export type Trigger = Static<typeof trigger>;
+export type Change = Static<typeof change>;
 export type Pending = Static<typeof pending>;
 export type SavedLoop = Static<typeof loop>;
 export type SavedLoops = Static<typeof savedLoops>;
