@@ -76,6 +76,9 @@ export class Delivery {
       courier.messageEnded(message.role === "assistant" ? message.usage.totalTokens : 0);
       return this.revised(message);
     });
+    pi.on("tool_execution_start", ({ parentToolCallId }) => {
+      if (!parentToolCallId && session.status?.open.length) session.inBackground(session.host.inboxes.toolCalled());
+    });
     pi.on("turn_end", (event) => this.betweenTurns(event));
     pi.on("agent_before_settle", async (event) => {
       if (!session.status || session.isAttended || event.outcome === "aborted" || event.continue) return undefined;

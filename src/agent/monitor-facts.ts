@@ -1,5 +1,8 @@
 // Sentences about a monitor that wakes, notes and results share.
+
+import type { Cause } from "../output/cause.ts";
 import {
+  describeBytes,
   describeEnding,
   describeOutcome,
   describePhase,
@@ -28,6 +31,14 @@ export function notYours({ owner }: MonitorView): string {
 /** Enough to start it again. */
 export function commandAndFolder({ command, cwd }: { command: string; cwd: string }): string {
   return `Command, in ${oneLine(cwd, 500)}: ${oneLine(command, LONGEST_COMMAND)}`;
+}
+
+export function headingOfCause({ leftOut, skippedBytes }: Cause): string {
+  const omissions = [
+    leftOut > 0 && `${plural(leftOut, "more error")} left out`,
+    skippedBytes > 0 && `${describeBytes(skippedBytes)} of the output after them not searched`,
+  ].filter(Boolean);
+  return `Errors, picked from the run's output${omissions.length > 0 ? ` (${omissions.join("; ")}; MonitorOutput with match finds more)` : ""}:`;
 }
 
 export function asPrompts(prompts: string[]): string[] {

@@ -1,8 +1,10 @@
+import type { Reading } from "../monitors/reading.ts";
+import type { Cause } from "../output/cause.ts";
 import { LogTrimmedError } from "../output/log-reader.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
 import { RESTART_MARK, restartsWithin, startOfCurrentRun } from "../output/runs.ts";
-import type { Tail } from "../output/tail.ts";
+import { type Tail, unknownTailOf } from "../output/tail.ts";
 import { describeBytes, describeLog, plural } from "../state/describe.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { LogView, MonitorView } from "../state/views.ts";
@@ -11,7 +13,7 @@ import type { Cancel, Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
 import { textOf } from "./message.ts";
-import { asPrompts, GAVE_WAY, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
+import { asPrompts, GAVE_WAY, headingOfCause, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
 
 const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
@@ -25,6 +27,7 @@ export interface OutputRequest {
   tail?: number;
   match?: string;
   wait?: string;
+  unread?: boolean;
   /** Leaves pending wakes alone, for a reader that cannot act on what it reads. */
   peek?: boolean;
   /** The wait has been cut short by a message from the user, so this only reads. */
@@ -39,6 +42,10 @@ export interface Readable {
   isBetweenRuns?(): boolean;
   /** Calls `listener` whenever it may have printed or ended. */
   onMove(listener: () => void): Cancel;
+  /** What the reader has been shown, if that is known. */
+  reading?: Reading;
+  /** The errors that the wake for its end would bring the reader. */
+  pendingCause?(): Cause | undefined;
   /** Absent if it does not wake the reader. Returns the prompts that would have come with what was read. */
   markRead?(isKnown: (line: string) => boolean): string[];
 }
@@ -54,24 +61,32 @@ export async function monitorOutput(
   const tail = request.tail || DEFAULT_LINES;
   if (!Number.isInteger(tail) || tail < 1) throw new Error(`tail ${tail} must be a whole number of lines, 1 or more.`);
   const count = Math.min(tail, MOST_LINES);
+  const reading = request.unread ? monitor.reading : undefined;
+  const isKnown = reading && ((line: string, end: number): boolean => end <= reading.upTo || reading.hasMet(line, end));
   const search =
-    request.match === undefined ? undefined : new MatchingLines(new Pattern(request.match), count, LONGEST_LINE + 1);
+    request.match === undefined
+      ? undefined
+      : new MatchingLines(new Pattern(request.match), count, LONGEST_LINE + 1, isKnown);
   const waitMs = request.wait === undefined ? 0 : parseDuration("wait", request.wait);
   const wait = { ms: request.gaveWay ? 0 : waitMs, skipsOldOutput: waitMs > 0 };
   const waitedOut = await waitFor(monitor, search, wait, clock, signal);
 
   const view = monitor.view();
-  const found = search ? matches(search, view, wait.skipsOldOutput) : lastLines(monitor, count);
-  const lines = fitted(found.lines.slice(-MOST_LINES));
+  const found = search ? matches(search, view, wait.skipsOldOutput) : lastLines(monitor, count, reading);
+  const cause = found.isWhole ? undefined : monitor.pendingCause?.();
+  const lines = fitted(found.lines.slice((cause?.text.split("\n").length ?? 0) - MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
   const prompts = request.peek ? [] : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)));
+  if (!request.peek && search) monitor.reading?.met([...read], view.log.end);
+  else if (!request.peek) monitor.reading?.readUpTo(view.log.end);
   return textOf([
     ...statusOf(view, clock.now()),
     ...(waitedOut ? [`The wait of ${request.wait} ran out, and the command runs on.`] : []),
     ...(request.gaveWay ? [GAVE_WAY] : []),
     ...(!monitor.markRead && view.phase.status === "running" ? [notYours(view)] : []),
     ...asPrompts(prompts ?? []),
+    ...(cause ? [headingOfCause(cause), { output: cause.text }] : []),
     found.heading(countOutput(lines)),
     ...(lines.length > 0 ? [{ output: shown.join("\n") }] : []),
     describeLog(view.log),
@@ -123,6 +138,8 @@ async function waitFor(
 
 interface Found {
   lines: Line[];
+  /** They are all of its output. */
+  isWhole?: boolean;
   heading(shown: number): string;
 }
 
@@ -152,8 +169,12 @@ function withRestartMarks(lines: Line[], log: LogView): Line[] {
   });
 }
 
-function lastLines(monitor: Readable, count: number): Found {
-  const tail = monitor.tail(count, TAIL_WINDOW_BYTES);
+function lastLines(monitor: Readable, count: number, reading: Reading | undefined): Found {
+  const tail = reading
+    ? unknownTailOf(monitor.view().log, reading.upTo, count, TAIL_WINDOW_BYTES, (line, end) =>
+        reading.hasMet(line, end),
+      )
+    : monitor.tail(count, TAIL_WINDOW_BYTES);
   const lines = tail.lines.map((text) => ({ text }));
   const heading = (shown: number): string => {
     const unshown = countOutput(lines) - shown;
@@ -162,9 +183,10 @@ function lastLines(monitor: Readable, count: number): Found {
       ...(tail.earlierBytes > 0 ? [`${describeBytes(tail.earlierBytes)} of earlier output`] : []),
     ];
     if (omissions.length > 0) return `The last ${plural(shown, "line")} (left out: ${omissions.join(" and ")}):`;
+    if (reading) return shown > 0 ? `${plural(shown, "unread line")}:` : "No unread output.";
     return shown > 0 ? `All output, ${plural(shown, "line")}:` : "No output.";
   };
-  return { lines, heading };
+  return { lines, heading, isWhole: !reading && tail.earlierBytes === 0 && fitted(lines).length === lines.length };
 }
 
 function countOutput(lines: Line[]): number {

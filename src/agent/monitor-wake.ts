@@ -1,16 +1,21 @@
+import { LAST_LINES } from "../monitors/failure.ts";
 import { isCalledOff, type MonitorWake, type Notice, promptsFor } from "../monitors/news.ts";
 import { describeLog, describeOutcome, describePhase, monitorLabel, plural } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { cutBytes } from "../text/text.ts";
+import { roughDuration, SECOND } from "../time/duration.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
 import { type Paragraph, sectionOf } from "./message.ts";
-import { adviceOn, asPrompts, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
+import { adviceOn, asPrompts, commandAndFolder, headingOfCause, STARTED_BY } from "./monitor-facts.ts";
 import { describeReady } from "./monitor-ready.ts";
 
-const LAST_LINES = 40;
+const LAST_LINES_AFTER_ERRORS = 8;
+const LINES_SINCE = 8;
 /** What a reported outcome must leave for the lines. */
 const LINES_BYTES = 1024;
+const OUTCOME_BYTES_BESIDE_ERRORS = 300;
+const LINES_SINCE_BYTES = 800;
 
 export function monitorWake(wake: MonitorWake): Section {
   const { monitor, spec, batch } = wake;
@@ -36,9 +41,10 @@ export function monitorWake(wake: MonitorWake): Section {
   ]);
 }
 
-/** The outcome, the lines and the log's tail, which share the source's bytes. */
+/** The outcome, the errors, the lines and the log's tail, which share the source's bytes. */
 function outputOf(wake: MonitorWake): Paragraph[] {
   const { lines, signal, ending } = wake.batch;
+  const cause = ending && wake.cause;
   const paragraphs: Paragraph[] = [];
   let room = SOURCE_BYTES;
   const add = (heading: string, output: string): void => {
@@ -46,15 +52,49 @@ function outputOf(wake: MonitorWake): Paragraph[] {
     room -= Buffer.byteLength(output);
   };
   const outcome = signal ?? (ending && wake.monitor.outcome);
-  if (outcome)
-    add("Reported outcome (its own, unverified claim):", cutBytes(describeOutcome(outcome), room - LINES_BYTES));
+  if (outcome) {
+    const bytes = cause ? OUTCOME_BYTES_BESIDE_ERRORS : room - LINES_BYTES;
+    add("Reported outcome (its own, unverified claim):", cutBytes(describeOutcome(outcome), bytes));
+  }
+  if (cause) add(headingOfCause(cause), cause.text);
+  const amongErrors = new Set(cause?.text.split("\n"));
+  const matched = cause ? lines.without((line) => amongErrors.has(line) || line === "") : lines;
   const hasTail = wantsTail(wake);
-  if (lines.lineCount > 0) add("Lines:", lines.render(hasTail ? Math.floor(room / 2) : room));
+  const since = hasTail ? "" : linesSince(wake);
+  if (matched.lineCount > 0)
+    add(`Lines${ageOf(wake)}:`, matched.render(hasTail ? Math.floor(room / 2) : room - Buffer.byteLength(since)));
+  if (since) add("Its last lines since then, which may have overtaken them:", since);
   if (!hasTail) return paragraphs;
-  const tail = wake.lastLines(LAST_LINES);
+  const tail = wake
+    .lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES)
+    .filter((line) => !amongErrors.has(line));
   if (tail.length > 0) add("Last lines:", Excerpt.of(`${tail.join("\n")}\n`).render(room));
-  else paragraphs.push("It has printed nothing.");
+  else if (!cause) paragraphs.push("It has printed nothing.");
   return paragraphs;
+}
+
+function isOld({ batch: { heard, lines }, now }: MonitorWake): boolean {
+  return heard !== undefined && lines.lineCount > 0 && now - heard.firstAt > SECOND;
+}
+
+function ageOf(wake: MonitorWake): string {
+  const { heard } = wake.batch;
+  if (!heard || !isOld(wake)) return "";
+  const first = roughDuration(wake.now - heard.firstAt);
+  const last = roughDuration(wake.now - heard.lastAt);
+  return first === last ? `, from ${first} ago` : `, the first from ${first} ago and the last from ${last} ago`;
+}
+
+/** What has followed an old match may show that it no longer holds. */
+function linesSince(wake: MonitorWake): string {
+  if (wake.spec.match === undefined || !isOld(wake)) return "";
+  const { head, tail } = wake.batch.lines.save();
+  const matched = new Set([...head, ...tail].map(({ line }) => line));
+  const last = wake.lastLines(2 * LINES_SINCE).filter((line) => line.trim() !== "");
+  const since = last
+    .slice(last.findLastIndex((line) => matched.has(cutBytes(line, SOURCE_BYTES))) + 1)
+    .slice(-LINES_SINCE);
+  return since.length > 0 ? Excerpt.of(`${since.join("\n")}\n`).render(LINES_SINCE_BYTES) : "";
 }
 
 function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {

@@ -80,6 +80,7 @@ export const MONITOR_OUTPUT = {
     monitorId: text(),
     tail: number("Lines, default 200"),
     match: text("Regex"),
+    unread: flag("Only what you have not been shown"),
     wait: text("First wait at most this long for the end, or for a line that fits match, e.g. 30s"),
   },
   required: ["monitorId"],

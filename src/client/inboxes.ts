@@ -74,6 +74,10 @@ export class Inboxes {
     return this.tellAll((call) => call.userSpoke());
   }
 
+  toolCalled(): Promise<unknown> {
+    return this.tellAll((call) => call.toolCalled());
+  }
+
   mute(muted: boolean): Promise<unknown> {
     return this.tellAll((call) => call.mute(muted));
   }

@@ -38,7 +38,11 @@ export class Errors {
   /** How many there were, repeats included. */
   total = 0;
   private readonly byMessage = new Map<string, FoundError>();
-  private readonly shapes: Record<Rank, Map<string, number>> = { sure: new Map(), likely: new Map(), possible: new Map() };
+  private readonly shapes: Record<Rank, Map<string, number>> = {
+    sure: new Map(),
+    likely: new Map(),
+    possible: new Map(),
+  };
 
   /** Takes the errors that begin between two offsets of cleaned text. Returns where the last one ends, or `to`. */
   read(text: string, from = 0, to = text.length): number {
@@ -55,7 +59,8 @@ export class Errors {
       const heading = headingOf(text, head);
       const lines = [...(heading ? [heading] : leadOf(text, head, takenEnd)), head, ...below];
       // A line such as "FAIL some.test.js" must not swallow the reports that are indented under it.
-      const nested = kind === "cause" ? -1 : lines.findIndex((line) => line.start > head.start && kindOf(line) === "report");
+      const nested =
+        kind === "cause" ? -1 : lines.findIndex((line) => line.start > head.start && kindOf(line) === "report");
       const own = nested < 0 ? lines : lines.slice(0, nested);
       this.add(text, kind, head, own);
       takenEnd = own.at(-1)?.end ?? head.end;
@@ -71,8 +76,12 @@ export class Errors {
     const hasPlace = place !== undefined || lines[0] !== head || PLACE.test(head.body);
     const rank = rankOf(kind, hasPlace, causes.length > 0);
     // A report's own first line is only the test's name.
-    const telling = kind === "report" && causes.length === 0 ? lines : [...(kind === "report" ? [] : [head]), ...causes];
-    const message = telling.map(({ body }) => body.replace(PLACES, "").replace(/^\s*\d+:\d+|\s+/g, " ")).join().slice(0, 1000);
+    const telling =
+      kind === "report" && causes.length === 0 ? lines : [...(kind === "report" ? [] : [head]), ...causes];
+    const message = telling
+      .map(({ body }) => body.replace(PLACES, "").replace(/^\s*\d+:\d+|\s+/g, " "))
+      .join()
+      .slice(0, 1000);
     this.total++;
     const same = this.byMessage.get(rank + message);
     if (same) {

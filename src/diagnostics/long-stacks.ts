@@ -13,7 +13,11 @@ export function isGapLine(line: string): boolean {
 }
 
 /** Takes the middle out of each long stack, so that what stands between two stacks, such as a cause, is not crowded out. */
-export function shortenStacks<Item>(items: Item[], textOf: (item: Item) => string, gap: (line: string) => Item): Item[] {
+export function shortenStacks<Item>(
+  items: Item[],
+  textOf: (item: Item) => string,
+  gap: (line: string) => Item,
+): Item[] {
   const result: Item[] = [];
   let stack: Item[] = [];
   const endStack = (): void => {

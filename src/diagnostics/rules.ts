@@ -51,15 +51,24 @@ export const HEADS: [Kind, RegExp][] = [
   ["cause", EXCEPTION],
   ["cause", /^\S+:\d+:in .*\([\w:]+\)$/],
   // A severity, after a place or a program's name, or at the start.
-  ["cause", /^\s*(?:\S.{0,200}?[:)-] +)?(?:[Ff]atal |[Ss]yntax |[Pp]arse )?[Ee]rror(?:\[[\w-]+\]| [A-Z]+\d+| \(.{1,30}\))?:/],
-  ["cause", /^\s*\d+:\d+\s+error\s|^\s*[✘✖×x] \[ERROR\]|^\s*\[!\] |^ERROR in |^\S*(?:CMake|PHP) (?:Fatal |Parse )?[Ee]rror\b|^e: /],
+  [
+    "cause",
+    /^\s*(?:\S.{0,200}?[:)-] +)?(?:[Ff]atal |[Ss]yntax |[Pp]arse )?[Ee]rror(?:\[[\w-]+\]| [A-Z]+\d+| \(.{1,30}\))?:/,
+  ],
+  [
+    "cause",
+    /^\s*\d+:\d+\s+error\s|^\s*[✘✖×x] \[ERROR\]|^\s*\[!\] |^ERROR in |^\S*(?:CMake|PHP) (?:Fatal |Parse )?[Ee]rror\b|^e: /,
+  ],
   ["cause", /^\S+:\d+(?::\d+)?:? (?:ERROR:|[EF]\d{3,4}\b)|^\[ERROR\] \S+:\[?\d|^\s*\^-*\^? SC\d+ \(error\)/],
   ["cause", /\b(?:undefined (?:reference to|symbol)|multiple definition of|Segmentation fault|AddressSanitizer:)/],
   ["cause", /^\S+: (?:line )?\d+: .*(?:not found|No such file|Permission denied|unbound variable|syntax error)/],
   ["report", /^\s*\d+\) \S|^\s*(?:Failure|Error):$/],
   ["failure", /^\s*(?:\[?(?:ERROR|FATAL|CRITICAL|SEVERE|FAIL(?:ED|URE)?)\b|[✗✘✖✕×] |[Ff]atal: |E: |error )/],
   ["failure", /\s(?:FAILED|FAIL|ERROR)(?:\s+\[ *\d+%\])?$|\blevel"?[=:] ?"?(?:error|fatal)|^\S+ +(?:ERROR|FATAL)\b/],
-  ["failure", /: (?:command not found|No such file or directory|Permission denied)$|^\S+: cannot |\bAssertion .*failed/],
+  [
+    "failure",
+    /: (?:command not found|No such file or directory|Permission denied)$|^\S+: cannot |\bAssertion .*failed/,
+  ],
   // Some compilers and linters name no severity at all.
   ["failure", /^(?:\S+: )?\S+\.\w+:\d+(?::\d+)?: (?!note|remark|required|In |[WCRI]\d{3})\S|\bat \S+ line \d+[.,]/],
   ["hint", /^\S+\.\w+:\d+(?::\d+)?: [WCRI]\d{3}|^\s*\^-*\^? SC\d+ /],
@@ -100,4 +109,5 @@ export const LEADS = [
 ];
 
 /** The end of a failed test's report. */
-export const REPORT_END = /^={5,}|^⎯{3,}|^\s*(?:Tests?|Test Suites|Test Files|test result|failures|Finished in|Ran \d+)\b/;
+export const REPORT_END =
+  /^={5,}|^⎯{3,}|^\s*(?:Tests?|Test Suites|Test Files|test result|failures|Finished in|Ran \d+)\b/;

@@ -30,7 +30,11 @@ export function summarize({ found, total }: Errors, maxBytes: number): Summary {
     return true;
   };
   const admit = (errors: FoundError[]): void => {
-    for (const error of errors) tryToShow(error, error.lines.filter(({ order }) => order === CORE));
+    for (const error of errors)
+      tryToShow(
+        error,
+        error.lines.filter(({ order }) => order === CORE),
+      );
   };
   /** A line for each in turn, so that none takes all. */
   const widen = (errors: FoundError[], lastOrder: number, reserve = 0): void => {
@@ -42,7 +46,8 @@ export function summarize({ found, total }: Errors, maxBytes: number): Summary {
       queues = queues.filter(({ error, wanted }) => wanted.length > 0 && tryToShow(error, wanted.splice(-1), reserve));
     }
   };
-  const ofRank = (rank: Rank): FoundError[] => found.filter((error) => error.rank === rank).sort((a, b) => a.likeEarlier - b.likeEarlier);
+  const ofRank = (rank: Rank): FoundError[] =>
+    found.filter((error) => error.rank === rank).sort((a, b) => a.likeEarlier - b.likeEarlier);
   const sure = ofRank("sure");
   const likely = ofRank("likely");
   const possible = ofRank("possible");

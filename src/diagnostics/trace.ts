@@ -1,5 +1,17 @@
 import { fitsAny, kindOf, type Line, lineAt } from "./lines.ts";
-import { CHANGE, COMPARISON, DETAILS, EXCEPTION, FRAME, GOROUTINE, ORDINARY, PLACE, PYTHON_TRACE, REPORT_END, UNDERLINE } from "./rules.ts";
+import {
+  CHANGE,
+  COMPARISON,
+  DETAILS,
+  EXCEPTION,
+  FRAME,
+  GOROUTINE,
+  ORDINARY,
+  PLACE,
+  PYTHON_TRACE,
+  REPORT_END,
+  UNDERLINE,
+} from "./rules.ts";
 
 const MOST_BLANK_LINES = 2;
 /** A line of source shows as such only by the marks under it, and the rest of a long message by the stack after it. */

@@ -22,7 +22,9 @@ export async function awaitReady(
   if (phase.status !== "running") {
     const wake = outbox.takeWake();
     wake.batch.ending = phase;
-    return { hasEnded: true, text: monitorWake(wake).text };
+    const { text } = monitorWake(wake);
+    outbox.reading.met(text.split("\n"), wake.monitor.log.end);
+    return { hasEnded: true, text };
   }
   const failure = outbox.notices.find((notice) => notice.kind === "ready-failed");
   outbox.withdrawNotice("ready");
@@ -37,6 +39,7 @@ export async function awaitReady(
   // The answer promises a wake, whoever has begun this run.
   if (monitor.serving.isStarting) monitor.serving.isAwaited = true;
   const shown = new Set(result.split("\n"));
+  outbox.reading.met([...shown], view.log.end);
   monitor.markRead((line) => shown.has(line));
   return { hasEnded: false, text: result };
 }

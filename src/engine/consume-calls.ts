@@ -43,6 +43,9 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
     runEnded: (outcome, tokens) => lease().inbox.runEnded(outcome, tokens),
     agentIsIdle: (lastOutcome) => lease().inbox.agentIsIdle(lastOutcome),
     userSpoke: () => lease().inbox.userSpoke(),
+    toolCalled() {
+      lease().toolCalls++;
+    },
     mute: (muted) => lease().inbox.mute(muted),
   };
 }

@@ -48,6 +48,7 @@ export class Lease implements Owner {
   readonly bus: Bus = new EventEmitter();
   readonly inbox: Inbox<News>;
   loops: SessionLoops | undefined;
+  toolCalls = 0;
   /** How its session has closed, if it has. */
   leaving: Leaving | undefined;
   /** Absent until its session has connected to this engine. */

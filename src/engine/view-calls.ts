@@ -19,6 +19,8 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
       tail: (count, maxBytes) => monitor.tail(count, maxBytes),
       isBetweenRuns: () => monitor.isBetweenRuns,
       onMove: (listener) => monitor.onMove(listener),
+      reading: isOwner ? monitor.outbox.reading : undefined,
+      pendingCause: () => (isOwner && !monitor.outbox.hasEndFor(caller.lease?.sessionId) ? undefined : monitor.cause),
       markRead: isOwner ? (isKnown) => monitor.markRead(isKnown) : undefined,
     };
   }

@@ -1,17 +1,22 @@
+import { TracePicker } from "../diagnostics/trace-picker.ts";
 import { LineSplitter } from "../output/line-splitter.ts";
 import type { Pattern } from "../output/pattern.ts";
 import type { Outcome, Progress } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
 import { clean } from "../text/clean.ts";
-import { lineEnd, TRACE_LINES } from "../text/lines.ts";
+import { lineEnd } from "../text/lines.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
+import { type Frames, RedrawFinder } from "./frames.ts";
 import { mayHoldRecord, outcomesIn, progressIn } from "./records.ts";
+
+/** More than the first and the last lines of a wake can hold. */
+const TRACED_HITS = 64;
 
 export interface Findings {
   /** Cleaned lines that the agent should hear of. */
-  heard(text: string): void;
+  heard(text: string, matches: number): void;
   progressed(progress: Progress): void;
   reported(outcome: Outcome): void;
   patternFailed(reason: string): void;
@@ -21,7 +26,8 @@ export interface Findings {
 export class Listener {
   private readonly splitter = new LineSplitter();
   private readonly silence: Alarm;
-  private traceLinesLeft = 0;
+  private readonly picker = new TracePicker(TRACED_HITS);
+  private readonly redraws = new RedrawFinder();
   /** An unfinished line that has been passed on already. */
   private question: { text: string; isAnswered?: boolean } | undefined;
 
@@ -29,18 +35,29 @@ export class Listener {
     private wanted: Pattern | "all" | "none",
     private readonly findings: Findings,
     clock: Clock,
+    /** Absent where lines are events, which no redraw takes back. */
+    private readonly frames?: Frames,
   ) {
     this.silence = new Alarm(clock, () => this.tryUnfinishedLine());
   }
 
   want(pattern: Pattern): void {
     this.wanted = pattern;
-    this.traceLinesLeft = 0;
+    this.picker.reset();
     this.silence.setIn(SECOND);
   }
 
   write(chunk: Buffer): void {
-    this.read(this.splitter.push(chunk));
+    const redraw = this.frames && typeof this.wanted !== "string" ? this.redraws.lastIn(chunk) : undefined;
+    if (redraw) {
+      this.read(this.splitter.push(chunk.subarray(0, redraw.end)));
+      if (redraw.isClear) {
+        this.read(this.splitter.end());
+        this.picker.reset();
+      }
+      this.frames?.redraw(this, redraw.isClear);
+    }
+    this.read(this.splitter.push(chunk.subarray(redraw?.end)));
     if (typeof this.wanted !== "string") this.silence.setIn(SECOND);
   }
 
@@ -67,8 +84,9 @@ export class Listener {
       if (!hasRecords && this.wanted === "none") continue;
       const text = clean(block);
       if (hasRecords) this.readRecords(text);
-      const lines = this.wanted === "all" ? text.replace(/^\s*\n/, "") : this.withoutQuestion(this.fitting(text));
-      if (lines) this.findings.heard(lines);
+      if (this.wanted === "none") continue;
+      if (this.wanted !== "all") this.tell(text, this.matchesIn(text));
+      else if (/\S/.test(text)) this.tell(text, [text.replace(/^\s*\n/, "")]);
     }
   }
 
@@ -78,26 +96,17 @@ export class Listener {
     for (const outcome of outcomesIn(text)) this.findings.reported(outcome);
   }
 
-  /** The lines that fit, each with the indented lines that follow it. */
-  private fitting(text: string): string {
-    let picked = "";
-    let runStart = 0;
-    let at = 0;
-    for (const hit of [...this.hitsIn(text), text.length]) {
-      while (at < hit && this.traceLinesLeft > 0) {
-        const isIndented = text[at] === " ";
-        this.traceLinesLeft = isIndented ? this.traceLinesLeft - 1 : 0;
-        if (isIndented) at = lineEnd(text, at) + 1;
-      }
-      if (at < hit || hit === text.length) {
-        picked += text.slice(runStart, at);
-        runStart = hit;
-      }
-      if (hit === text.length) break;
-      at = lineEnd(text, hit) + 1;
-      this.traceLinesLeft = TRACE_LINES;
-    }
-    return picked;
+  /** The lines that fit, each with its trace. */
+  private matchesIn(block: string): string[] {
+    const { text, matches } = this.picker.pick(block, this.hitsIn(block));
+    const texts = matches.map((spans) => spans.map(({ start, end }) => text.slice(start, end)).join(""));
+    texts[0] = this.withoutQuestion(texts[0] ?? "");
+    return texts.filter((match) => match !== "");
+  }
+
+  private tell(text: string, matches: string[]): void {
+    if (this.frames) this.frames.read(this, text, matches);
+    else if (matches.length > 0) this.findings.heard(matches.join(""), matches.length);
   }
 
   private hitsIn(text: string): number[] {
@@ -111,11 +120,11 @@ export class Listener {
   }
 
   private tryUnfinishedLine(): void {
-    this.traceLinesLeft = 0;
+    this.picker.reset();
     const text = clean(this.splitter.unfinished());
     if ((this.question && text.startsWith(this.question.text)) || this.hitsIn(text).length === 0) return;
     this.question = { text };
-    this.findings.heard(`${text}\n`);
+    this.tell(text, [`${text}\n`]);
   }
 
   /** A question's finished line is news only if the command has added to it. An echo of the answer is not. */

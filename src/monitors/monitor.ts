@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import type { Cause } from "../output/cause.ts";
 import { Interleaver } from "../output/interleaver.ts";
 import type { LogFile } from "../output/log-file.ts";
 import type { LogFolder } from "../output/log-folder.ts";
@@ -10,6 +11,8 @@ import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
+import { causeOfFailure } from "./failure.ts";
+import { Frames } from "./frames.ts";
 import { type Findings, Listener } from "./listener.ts";
 import type { Notice } from "./news.ts";
 import { Outbox } from "./outbox.ts";
@@ -54,6 +57,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   unattendedSince: number | undefined;
   /** Out of sight, and there only until its wake has gone. */
   isDismissed = false;
+  /** The errors of its last run, if that has failed. */
+  cause: Cause | undefined;
   private inputOffset: number | undefined;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
@@ -77,7 +82,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   ) {
     super();
     this.setMaxListeners(0);
-    this.outbox = new Outbox(this, () => world.edited(this));
+    this.outbox = new Outbox(
+      this,
+      () => world.clock.now(),
+      () => world.edited(this),
+    );
     const server = {
       pid: () => this.run?.pid,
       notify: (notice: Notice) => this.stopping ?? this.outbox.postNotice(notice),
@@ -103,6 +112,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     monitor.activity.lastAt = view.lastOutputAt;
     monitor.startedIn = saved.startedIn;
     monitor.unattendedSince = saved.unattendedSince;
+    monitor.cause = saved.cause;
     monitor.isDismissed = saved.isDismissed === true;
     monitor.outbox.restore(saved.outbox);
     monitor.outbox.moveTo(owner);
@@ -141,6 +151,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.progress = undefined;
     this.outcome = outcome;
     this.hasHeard = false;
+    this.cause = undefined;
     this.isDismissed = false;
     this.outbox.isSelfMade = this.owner?.inbox.isInWakeRun === true;
     this.deadlines = new Deadlines(this.spec, this.world.clock, {
@@ -178,9 +189,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.emit("moved");
   }
 
-  heard(text: string): void {
+  heard(text: string, matches: number): void {
     this.hasHeard = true;
-    if (!this.isUnwanted) this.outbox.postLines(text);
+    if (!this.isUnwanted) this.outbox.postLines(text, matches);
   }
 
   progressed(progress: Progress): void {
@@ -280,9 +291,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   save(): SavedMonitor {
-    const { spec, startedIn, unattendedSince, isDismissed } = this;
+    const { spec, startedIn, unattendedSince, isDismissed, cause } = this;
     const view = { ...this.view(), activity: [] };
-    return { view, spec, outbox: this.outbox.save(), startedIn, unattendedSince, isDismissed };
+    return { view, spec, outbox: this.outbox.save(), startedIn, unattendedSince, isDismissed, cause };
   }
 
   /** What it prints while it is being stopped on purpose is no longer wanted. */
@@ -318,6 +329,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       const delay = hasCrashed && !this.stopping ? RESTART_DELAYS_MS[crashes++] : undefined;
       if (delay !== undefined) await this.backOff(delay);
       const endedAt = clock.now();
+      const hasFailed = this.stopping ? this.stopping.by === "timeout" : exit.code !== 0 && delay === undefined;
+      if (hasFailed) this.cause = await causeOfFailure(this.spec, this.log.view(), () => !this.isUnwanted);
       if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
       if (delay !== undefined) continue;
       const mayHaveLackedInput = uptimeMs < QUICK_END_MS && this.hasTerminalForOutputOnly && exit.code !== undefined;
@@ -335,9 +348,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     const { clock } = this.world;
     const { match, kind } = this.spec;
     const pattern = match === undefined ? undefined : new Pattern(match);
+    const frames = kind === "command" ? this.newFrames() : undefined;
     const listeners = {
-      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, clock),
-      stderr: new Listener(pattern ?? "none", this, clock),
+      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, clock, frames),
+      stderr: new Listener(pattern ?? "none", this, clock, frames),
     };
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
@@ -357,6 +371,16 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.serving.endRun();
     for (const listener of this.streams.splice(0)) listener.end();
     return exit;
+  }
+
+  private newFrames(): Frames {
+    return new Frames({
+      tell: (text, matches) => this.heard(text, matches),
+      withdraw: () => this.outbox.withdrawLines(),
+      reinstate: () => this.outbox.reinstate(),
+      hasActed: () => this.outbox.hasAgentActed,
+      awake: () => this.world.clock.awake(),
+    });
   }
 
   private record(chunk: Buffer): void {

@@ -1,4 +1,5 @@
 // What a monitor has to tell, as data.
+import type { Cause } from "../output/cause.ts";
 import type { Ending, MonitorView, Outcome } from "../state/views.ts";
 import { Excerpt, type SavedExcerpt } from "../wakes/excerpt.ts";
 import type { MonitorSpec } from "./spec.ts";
@@ -9,11 +10,14 @@ interface About {
   monitor: MonitorView;
   spec: MonitorSpec;
   lastLines(count: number): string[];
+  /** Present if its last run has failed, and printed errors. */
+  cause: Cause | undefined;
 }
 
 export interface MonitorWake extends About {
   kind: "monitor-wake";
   batch: Batch;
+  now: number;
 }
 
 export interface MonitorNote extends About {
@@ -21,6 +25,8 @@ export interface MonitorNote extends About {
   remarks: Remark[];
   /** The lines that came while no session was woken by them. */
   backlog: Excerpt;
+  /** How many matches were withdrawn, as the command had cleared its screen. */
+  cleared: number;
 }
 
 /** Something about a monitor's state that is worth a wake. */
@@ -30,21 +36,31 @@ export type Notice =
 
 /** Something that has happened to a monitor behind the agent's back, and is worth a note. */
 export type Remark =
-  "started" | "restarted" | "restarted-by-script" | "kept" | "no-longer-kept" | "adopted" | "taken-along" | "ended";
+  | "started"
+  | "restarted"
+  | "restarted-by-script"
+  | "kept"
+  | "no-longer-kept"
+  | "adopted"
+  | "taken-along"
+  | "ended"
+  | "cleared";
 
-export interface SavedBatch extends Pick<Batch, "signal" | "notices" | "ending"> {
+export interface SavedBatch extends Pick<Batch, "signal" | "notices" | "ending" | "heard"> {
   lines: SavedExcerpt;
 }
 
 /** All that one wake would tell of a monitor. */
 export class Batch {
   lines = new Excerpt();
+  /** How many matches the lines are, and when the first and the last came. */
+  heard: { matches: number; firstAt: number; lastAt: number } | undefined;
   signal: Outcome | undefined;
   notices: Notice[] = [];
   ending: Ending | undefined;
 
-  static restore({ lines, signal, notices, ending }: SavedBatch): Batch {
-    return Object.assign(new Batch(), { lines: Excerpt.restore(lines), signal, notices, ending });
+  static restore({ lines, signal, notices, ending, heard }: SavedBatch): Batch {
+    return Object.assign(new Batch(), { lines: Excerpt.restore(lines), signal, notices, ending, heard });
   }
 
   get isEmpty(): boolean {
@@ -52,14 +68,26 @@ export class Batch {
   }
 
   absorb(later: Batch): void {
+    if (later.heard && later.lines.lineCount > 0) this.count(later.heard);
     this.lines.absorb(later.lines);
     this.signal = later.signal ?? this.signal;
     this.notices.push(...later.notices);
     this.ending = later.ending ?? this.ending;
   }
 
+  /** Call it before the lines are added. */
+  count(later: NonNullable<Batch["heard"]>): void {
+    const earlier = this.lines.lineCount > 0 ? this.heard : undefined;
+    this.heard = {
+      ...later,
+      matches: (earlier?.matches ?? 0) + later.matches,
+      firstAt: earlier?.firstAt ?? later.firstAt,
+    };
+  }
+
   save(): SavedBatch {
-    return { lines: this.lines.save(), signal: this.signal, notices: this.notices, ending: this.ending };
+    const { signal, notices, ending, heard } = this;
+    return { lines: this.lines.save(), signal, notices, ending, heard };
   }
 }
 
@@ -71,7 +99,7 @@ export function isCalledOff(ending: Ending): boolean {
 /** The prompts that go with these kinds of news. */
 export function promptsFor(
   spec: MonitorSpec,
-  { lines, signal, ending }: Omit<Batch, "isEmpty" | "absorb" | "save">,
+  { lines, signal, ending }: Pick<Batch, "lines" | "signal" | "ending">,
 ): string[] {
   const prompts = [
     lines.lineCount > 0 && spec.prompt,

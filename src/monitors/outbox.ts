@@ -1,11 +1,15 @@
+import { isGapLine } from "../diagnostics/long-stacks.ts";
+import type { Cause } from "../output/cause.ts";
 import { monitorLabel } from "../state/describe.ts";
 import type { Ending, MonitorView, Outcome } from "../state/views.ts";
 import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import type { Draft, WakeSource } from "../wakes/source.ts";
+import { Gathering } from "./gathering.ts";
 import { Batch, type MonitorNews, type MonitorWake, type Notice, promptsFor, type Remark } from "./news.ts";
 import type { Owner } from "./owner.ts";
+import { Reading } from "./reading.ts";
 import type { SavedOutbox } from "./saved-monitor.ts";
 import type { MonitorSpec } from "./spec.ts";
 
@@ -13,6 +17,7 @@ interface Subject {
   readonly id: string;
   readonly spec: MonitorSpec;
   view(): MonitorView;
+  readonly cause: Cause | undefined;
   lastLines(count: number): string[];
 }
 
@@ -20,15 +25,20 @@ interface Subject {
 export class Outbox implements WakeSource<MonitorNews> {
   owner: Owner | undefined;
   isSelfMade = false;
+  reading = new Reading();
   /** What has been in a draft, and what came later. A receipt covers only the first. */
   private drafted = new Batch();
-  private fresh = new Batch();
+  private gathering = new Gathering();
   private endIsFor: string | undefined;
   private note: SavedOutbox["note"];
   private backlog = new Excerpt();
+  private cleared = 0;
+  private logEndAtDraft = 0;
+  private toolCallsWhenTold = 0;
 
   constructor(
     private readonly monitor: Subject,
+    private readonly now: () => number,
     private readonly changed: () => void,
   ) {}
 
@@ -57,9 +67,39 @@ export class Outbox implements WakeSource<MonitorNews> {
     return this.ending !== undefined && sessionId !== undefined && this.endIsFor === sessionId;
   }
 
-  postLines(text: string): void {
-    this.fresh.lines.add(text);
+  /** The agent has made a tool call since it last got lines from here. */
+  get hasAgentActed(): boolean {
+    return this.owner?.toolCalls !== this.toolCallsWhenTold;
+  }
+
+  postLines(text: string, matches: number): void {
+    this.gathering.add(text, matches, this.now());
     this.post("paced");
+  }
+
+  /** Takes back the lines that are not on their way yet. Returns a test for whether a line was among them. */
+  withdrawLines(): (line: string) => boolean {
+    const batches = this.owner?.inbox.isInFlight(this) ? [this.fresh] : [this.drafted, this.fresh];
+    const withdrawn = new Batch();
+    for (const batch of batches) {
+      withdrawn.absorb(batch);
+      batch.lines = new Excerpt();
+    }
+    if (withdrawn.lines.lineCount > 0) {
+      this.cleared += withdrawn.heard?.matches ?? 1;
+      this.remark("cleared");
+      this.retractIfEmpty();
+    }
+    return (line) => withdrawn.lines.mayHold(line);
+  }
+
+  /** One of the withdrawn matches is true after all. */
+  reinstate(): void {
+    if (this.cleared === 0 || !this.note) return;
+    this.cleared--;
+    if (this.cleared === 0) this.note.remarks = this.note.remarks.filter((remark) => remark !== "cleared");
+    if (this.note.remarks.length === 0) this.noteDelivered();
+    else this.postNote();
   }
 
   postSignal(outcome: Outcome): void {
@@ -104,11 +144,18 @@ export class Outbox implements WakeSource<MonitorNews> {
   postNote(): void {
     if (!this.note) return;
     const { id, remarks } = this.note;
-    this.owner?.inbox.note(this, id, { kind: "monitor-note", remarks, backlog: this.backlog, ...this.about() });
+    this.owner?.inbox.note(this, id, {
+      kind: "monitor-note",
+      remarks,
+      backlog: this.backlog,
+      cleared: this.cleared,
+      ...this.about(),
+    });
   }
 
   noteDelivered(): void {
     this.note = undefined;
+    this.cleared = 0;
     this.backlog = new Excerpt();
     this.owner?.inbox.notes.withdraw(this.key);
     this.changed();
@@ -116,7 +163,7 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   clear(): void {
     this.drafted = new Batch();
-    this.fresh = new Batch();
+    this.gathering = new Gathering();
     this.owner?.inbox.drop(this);
     this.noteDelivered();
   }
@@ -130,9 +177,11 @@ export class Outbox implements WakeSource<MonitorNews> {
     for (const batch of [this.drafted, this.fresh]) {
       read.lines.absorb(batch.lines.without((line) => !isKnown(line)));
       read.ending ??= batch.ending;
-      batch.lines = batch.lines.without(isKnown);
+      const hasRest = batch.lines.without((line) => isKnown(line) || line === "" || isGapLine(line)).lineCount > 0;
+      batch.lines = hasRest ? batch.lines.without(isKnown) : new Excerpt();
       batch.ending = undefined;
     }
+    if (read.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.retractIfEmpty();
     return promptsFor(this.monitor.spec, read);
   }
@@ -142,7 +191,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     const batch = this.drafted;
     batch.absorb(this.fresh);
     this.clear();
-    return { kind: "monitor-wake", batch, ...this.about() };
+    return { kind: "monitor-wake", batch, now: this.now(), ...this.about() };
   }
 
   get notices(): Notice[] {
@@ -155,6 +204,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.owner?.inbox.forget(this);
     this.owner?.inbox.notes.withdraw(this.key);
     this.owner = owner;
+    this.reading = new Reading();
     const { ending } = this;
     if (ending) this.post(this.paceOf(ending));
     else if (!this.drafted.isEmpty || !this.fresh.isEmpty) this.post("free");
@@ -176,7 +226,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     } else if (!this.ending) {
       this.drafted.absorb(this.fresh);
       this.backlog.absorb(this.drafted.lines);
-      this.fresh = new Batch();
+      this.gathering = new Gathering();
       this.fresh.notices = this.drafted.notices.filter(({ kind }) => kind === "pattern-failed");
       this.drafted = new Batch();
     }
@@ -185,21 +235,25 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   draft(): Draft<MonitorNews> | undefined {
     this.drafted.absorb(this.fresh);
-    this.fresh = new Batch();
+    this.gathering = new Gathering();
     this.changed();
     if (this.drafted.isEmpty) return undefined;
     // A wake for the user's command says all that this note would.
     if (this.note?.remarks.every((remark) => remark === "started")) this.noteDelivered();
-    return { news: { kind: "monitor-wake", batch: this.drafted, ...this.about() } };
+    const about = this.about();
+    this.logEndAtDraft = about.monitor.log.end;
+    return { news: { kind: "monitor-wake", batch: this.drafted, now: this.now(), ...about } };
   }
 
-  delivered(): void {
+  delivered(text: string): void {
+    this.reading.met(text.split("\n"), this.logEndAtDraft);
+    if (this.drafted.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.drafted = new Batch();
     this.retractIfEmpty();
   }
 
   save(): SavedOutbox {
-    const { endIsFor, note, isSelfMade } = this;
+    const { endIsFor, note, isSelfMade, cleared } = this;
     return {
       drafted: this.drafted.save(),
       fresh: this.fresh.save(),
@@ -207,20 +261,26 @@ export class Outbox implements WakeSource<MonitorNews> {
       endIsFor,
       note,
       isSelfMade,
+      cleared,
     };
   }
 
   restore(saved: SavedOutbox): void {
     this.drafted = Batch.restore(saved.drafted);
-    this.fresh = Batch.restore(saved.fresh);
+    this.gathering = new Gathering(Batch.restore(saved.fresh));
     this.backlog = Excerpt.restore(saved.backlog);
     this.endIsFor = saved.endIsFor;
     this.note = saved.note;
+    this.cleared = saved.cleared ?? 0;
     this.isSelfMade = saved.isSelfMade;
   }
 
+  private get fresh(): Batch {
+    return this.gathering.batch;
+  }
+
   private get ending(): Ending | undefined {
-    return this.fresh.ending ?? this.drafted.ending;
+    return this.gathering.ending ?? this.drafted.ending;
   }
 
   private get isForAnotherSession(): boolean {
@@ -242,9 +302,14 @@ export class Outbox implements WakeSource<MonitorNews> {
     return endedAt - this.monitor.view().startedAt > MINUTE ? "earned" : "free";
   }
 
-  private about(): Pick<MonitorNews, "monitor" | "spec" | "lastLines"> {
+  private about(): Pick<MonitorNews, "monitor" | "spec" | "lastLines" | "cause"> {
     const { monitor } = this;
-    return { monitor: monitor.view(), spec: monitor.spec, lastLines: (count) => monitor.lastLines(count) };
+    return {
+      monitor: monitor.view(),
+      spec: monitor.spec,
+      cause: monitor.cause,
+      lastLines: (count) => monitor.lastLines(count),
+    };
   }
 }
 

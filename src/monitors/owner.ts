@@ -8,6 +8,8 @@ export interface Owner {
   readonly holder: string;
   readonly sessionId: string;
   readonly inbox: InboxFor<MonitorNews>;
+  /** How many tool calls its agent has made. */
+  readonly toolCalls: number;
   readonly shell: Shell | undefined;
   /** Tells the session's loops and other extensions of one of our events. */
   publish(event: string, payload: Record<string, unknown>): void;

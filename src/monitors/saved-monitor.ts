@@ -1,4 +1,5 @@
 // A monitor as the journal and the kept file hold it. A change here is a change of both formats.
+import type { Cause } from "../output/cause.ts";
 import type { MonitorView } from "../state/views.ts";
 import type { SavedExcerpt } from "../wakes/excerpt.ts";
 import type { Remark, SavedBatch } from "./news.ts";
@@ -13,6 +14,7 @@ export interface SavedMonitor {
   /** Since when no Pi has had it. */
   unattendedSince?: number;
   isDismissed?: boolean;
+  cause?: Cause;
 }
 
 export interface SavedOutbox {
@@ -23,6 +25,7 @@ export interface SavedOutbox {
   note?: { id: string; remarks: Remark[] };
   backlog: SavedExcerpt;
   isSelfMade: boolean;
+  cleared?: number;
 }
 
 /** Whether a finished monitor still has a wake for this session, or a note for any. */

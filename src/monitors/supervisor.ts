@@ -132,11 +132,11 @@ export class Supervisor {
       relayed.disconnect();
       throw error;
     }
-    await monitor.begin(
-      async (output) => relayed.run(output, () => void this.discard(monitor)),
-      undefined,
-      call.startedAt,
-    );
+    const events = {
+      caughtUp: () => monitor.outbox.reading.readUpTo(monitor.log.view().end),
+      cancelled: () => void this.discard(monitor),
+    };
+    await monitor.begin(async (output) => relayed.run(output, events), undefined, call.startedAt);
     await tryToLookUpPorts([monitor]);
     return monitor.view();
   }

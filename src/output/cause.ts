@@ -56,7 +56,9 @@ class ErrorSearch {
   }
 
   get hasEnough(): boolean {
-    return this.errors.total >= MOST_ERRORS || this.position - (this.firstSureAt ?? this.position) >= BYTES_AFTER_SURE_ERROR;
+    return (
+      this.errors.total >= MOST_ERRORS || this.position - (this.firstSureAt ?? this.position) >= BYTES_AFTER_SURE_ERROR
+    );
   }
 
   readBlock(): void {

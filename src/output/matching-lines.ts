@@ -1,37 +1,51 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { shortenStacks } from "../diagnostics/long-stacks.ts";
+import { LEAD_LENGTH, TracePicker } from "../diagnostics/trace-picker.ts";
 import type { LogView } from "../state/views.ts";
 import { NEWLINE } from "../text/clean.ts";
-import { countNewlines, lineEnd, TRACE_LINES } from "../text/lines.ts";
+import { countNewlines, lineEnd } from "../text/lines.ts";
 import { LogReader, LogTrimmedError } from "./log-reader.ts";
 import type { Pattern } from "./pattern.ts";
 import { type Block, scanLog } from "./search.ts";
 
 const KEPT_BLOCKS = 16;
+const LONGEST_WHOLE_TRACE = 60;
 const SKIP_BYTES = 1024 * 1024;
 
 export interface Line {
   text: string;
   number?: number;
-  /** It does not fit, but is indented under one that does. */
+  /** It does not fit, but belongs to one that does. */
   isTrace?: boolean;
   /** An offset in the same run as the line. */
   near?: number;
 }
 
-/** The last lines of a growing log that fit a pattern, with their numbers. Each finished line is searched once. */
+/** A block with hits, and as much of its neighbours in the same run as a trace can reach into. */
+interface Kept extends Pick<Block, "text" | "hits" | "offset"> {
+  firstNumber: number;
+  before: string;
+  after: string;
+}
+
+/** The last lines of a growing log that fit a pattern, with their traces and numbers. Each finished line is searched once. */
 export class MatchingLines {
-  /** Blocks with hits. Lines are cut out of several at once, as most are overtaken by later ones. */
-  private blocks: { text: string; hits: number[]; firstNumber: number; offset: number }[] = [];
+  /** Lines are cut out of several blocks at once, as most are overtaken by later ones. */
+  private blocks: Kept[] = [];
   private finishedHits = 0;
   /** The log's last line is searched again each time, until it has its newline. */
   private unfinished: Line[] = [];
   private older: Line[][] = [];
   private next = { offset: 0, number: 1 };
+  private recentText = "";
+  private isRunOfLastKept = false;
 
+  /** A line is passed over if it `isKnown`, which is given the offset at which it ends. */
   constructor(
     private readonly pattern: Pattern,
     private readonly count: number,
     private readonly longestLine: number,
+    private readonly isKnown?: (line: string, end: number) => boolean,
   ) {}
 
   get total(): number {
@@ -39,8 +53,16 @@ export class MatchingLines {
   }
 
   get lines(): Line[] {
-    this.cutOutLines();
-    return [...this.older, ...this.unfinished.map((line) => [line])].slice(-this.count).flat();
+    this.cutOutLines(this.blocks.splice(0));
+    const matches = [...this.older, ...this.unfinished.map((line) => [line])].slice(-this.count);
+    // A trace that reaches into the next block can hold that one's first hits.
+    const byPlace = new Map<string, Line>();
+    for (const line of matches.flat()) {
+      const place = `${line.number} ${line.text}`;
+      if (line.number === undefined || !byPlace.has(place) || !line.isTrace)
+        byPlace.set(line.number === undefined ? `${byPlace.size}` : place, line);
+    }
+    return [...byPlace.values()];
   }
 
   /**
@@ -57,7 +79,7 @@ export class MatchingLines {
         breaks: log.restarts,
         signal,
       })) {
-        this.add(block, block.offset + block.bytes.length === reader.end);
+        this.add(block, block.offset + block.bytes.length === reader.end, reader.restarts.includes(block.offset));
       }
       return true;
     } catch (error) {
@@ -77,47 +99,70 @@ export class MatchingLines {
     }
   }
 
-  private add({ offset, bytes, text, hits }: Block, isLast: boolean): void {
+  private add(block: Block, isLast: boolean, beginsRun: boolean): void {
+    const { offset, bytes } = block;
+    const hits = this.isKnown ? this.unknownHits(block) : block.hits;
     const firstNumber = this.next.number;
     const finishedBytes = isLast ? bytes.lastIndexOf(NEWLINE) + 1 : bytes.length;
+    const text = isLast ? block.text.slice(0, block.text.lastIndexOf("\n") + 1) : block.text;
     this.next = { offset: offset + finishedBytes, number: firstNumber + countNewlines(text) };
-    if (isLast && hits.at(-1) === text.lastIndexOf("\n") + 1) {
-      this.unfinished = [{ number: this.next.number, text: this.lineAt(text, hits.pop() ?? 0), near: offset }];
+    if (isLast && hits.at(-1) === text.length) {
+      this.unfinished = [{ number: this.next.number, text: this.lineAt(block.text, hits.pop() ?? 0), near: offset }];
     }
     this.finishedHits += hits.length;
-    if (hits.length > 0 && this.blocks.push({ text, hits, firstNumber, offset }) > KEPT_BLOCKS) this.cutOutLines();
+    const before = beginsRun ? "" : this.recentText;
+    this.isRunOfLastKept &&= !beginsRun;
+    const lastKept = this.blocks.at(-1);
+    if (lastKept && this.isRunOfLastKept && lastKept.after.length < LEAD_LENGTH) lastKept.after += text;
+    this.recentText = text.length > LEAD_LENGTH ? text : (before + text).slice(-LEAD_LENGTH);
+    if (hits.length === 0) return;
+    if (this.blocks.length >= KEPT_BLOCKS) this.cutOutLines(this.blocks.splice(0));
+    this.blocks.push({ text, hits, offset, firstNumber, before, after: "" });
+    this.isRunOfLastKept = true;
   }
 
-  private cutOutLines(): void {
+  /** Cleaning keeps every newline, so the nth line of the text is the nth line of the bytes. */
+  private unknownHits({ offset, bytes, text, hits }: Block): number[] {
+    let textAt = 0;
+    let byteAt = 0;
+    return hits.filter((hit) => {
+      for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--)
+        byteAt = bytes.indexOf(NEWLINE, byteAt) + 1;
+      textAt = hit;
+      const end = bytes.indexOf(NEWLINE, byteAt) + 1 || bytes.length;
+      return !this.isKnown?.(text.slice(hit, lineEnd(text, hit)), offset + end);
+    });
+  }
+
+  private cutOutLines(blocks: Kept[]): void {
     let newer: Line[][] = [];
-    for (const { text, hits, firstNumber, offset } of this.blocks.splice(0).reverse()) {
+    for (const block of blocks.reverse()) {
       if (newer.length >= this.count) break;
-      let at = 0;
-      let number = firstNumber;
-      const lines = hits.slice(newer.length - this.count).map((hit, index, kept) => {
-        number += countNewlines(text, at, hit);
-        at = hit;
-        return this.withTrace(text, hit, kept[index + 1] ?? text.length, number).map((line) => ({
-          ...line,
-          near: offset,
-        }));
-      });
-      newer = [...lines, ...newer];
+      newer = [...this.matchesIn(block, block.hits.slice(newer.length - this.count)), ...newer];
     }
     this.older = [...this.older, ...newer].slice(-this.count);
   }
 
-  private withTrace(text: string, hit: number, nextHit: number, number: number): Line[] {
-    const lines: Line[] = [{ number, text: this.lineAt(text, hit) }];
-    const indent = `${/^ */.exec(lines[0]?.text ?? "")?.[0]} `;
-    for (
-      let at = lineEnd(text, hit) + 1;
-      at < nextHit && lines.length <= TRACE_LINES && text.startsWith(indent, at);
-      at = lineEnd(text, at) + 1
-    ) {
-      lines.push({ number: number + lines.length, text: this.lineAt(text, at), isTrace: true });
-    }
-    return lines;
+  /** One list of lines for each hit, so that they can be counted. */
+  private matchesIn({ before, after, firstNumber, offset, ...block }: Kept, hits: number[]): Line[][] {
+    const starts = hits.map((hit) => before.length + hit);
+    const { text, matches } = new TracePicker().pick(before + block.text + after, starts);
+    const isHit = new Set(starts);
+    let number = firstNumber - countNewlines(before);
+    let at = 0;
+    return matches.flatMap((spans) => {
+      const lines: Line[] = [];
+      for (const { start, end } of spans) {
+        for (number += countNewlines(text, at, start), at = start; at < end; at = lineEnd(text, at) + 1) {
+          lines.push({ number: number++, text: this.lineAt(text, at), isTrace: !isHit.has(at), near: offset });
+        }
+      }
+      const textOf = (line: Line): string => (line.isTrace ? line.text : "");
+      const gap = (line: string): Line => ({ text: line, isTrace: true, near: offset });
+      const shown = lines.length > LONGEST_WHOLE_TRACE ? shortenStacks(lines, textOf, gap) : lines;
+      const furtherHits = lines.filter(({ isTrace }) => !isTrace).slice(1);
+      return [...furtherHits.map(() => []), shown];
+    });
   }
 
   /** A copy, since a slice would keep its whole block alive. */

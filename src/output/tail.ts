@@ -25,7 +25,30 @@ export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: 
   });
 }
 
-/** The same, of the current run alone. */
+/** The same, of what lies after `since`, and without the lines that are known by the offset at which they end. */
+export function unknownTailOf(
+  log: LogView,
+  since: number,
+  count: number,
+  maxBytes: number,
+  isKnown: (line: string, end: number) => boolean,
+): Tail {
+  return readOrExplain(log, (reader) => {
+    const { start, bytes } = lastBytes(reader, count, Math.max(reader.end - maxBytes, since));
+    let end = start;
+    const lines = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end)).flatMap((run, index) => {
+      const runStart = end;
+      const unknown = linesOf(run).filter((line) => {
+        end = runStart + (run.indexOf(NEWLINE, end - runStart) + 1 || run.length);
+        return !isKnown(line, end);
+      });
+      return [...(index > 0 ? [RESTART_MARK] : []), ...unknown];
+    });
+    return { lines, earlierBytes: Math.max(start - Math.max(since, reader.start), 0) };
+  });
+}
+
+/** The same as `tailOf`, of the current run alone. */
 export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved?: Buffer): string[] {
   if (unsaved?.length) return linesOf(unsaved).slice(-count);
   return readOrExplain(log, (reader) => {

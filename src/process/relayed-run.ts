@@ -16,6 +16,13 @@ import { type Termination, terminate } from "./terminate.ts";
 const QUIET_MS = 100;
 const EARLIER_CHUNK_BYTES = 512 * 1024;
 
+interface RelayEvents {
+  /** What the call printed before it moved has been passed on. */
+  caughtUp(): void;
+  /** Pi keeps the command after all. */
+  cancelled(): void;
+}
+
 /** A command that is Pi's child. Pi passes its output and its exit on, and everything else is done from here. */
 export class RelayedRun {
   private readonly readers: Socket[] = [];
@@ -51,12 +58,11 @@ export class RelayedRun {
     for (const socket of [...this.readers, this.control]) socket?.destroy();
   }
 
-  /** `cancelled` is called if Pi keeps the command after all. */
-  run(output: Output, cancelled: () => void): Run {
+  run(output: Output, events: RelayEvents): Run {
     this.output = output;
     const unmark = markGroup(this.folder, this.pid);
     const closed = Promise.all(this.readers.map((reader) => new Promise((done) => reader.once("close", done))));
-    void this.listen(cancelled);
+    void this.listen(events);
     const ended = this.exited.promise.then(async (exit): Promise<Exit> => {
       await this.drain(closed);
       const swept = await this.stopping;
@@ -75,12 +81,13 @@ export class RelayedRun {
     void this.stopping.then(() => setTimeout(() => this.exited.resolve({}), EXIT_REPORT_MS).unref());
   }
 
-  private async listen(cancelled: () => void): Promise<void> {
+  private async listen({ caughtUp, cancelled }: RelayEvents): Promise<void> {
     try {
       for await (const line of createInterface(this.control as Socket)) {
         const message: RelayMessage = JSON.parse(line);
         if ("earlier" in message) {
           await this.passEarlier(message.earlier);
+          caughtUp();
           for (const reader of this.readers) reader.resume();
         } else if ("exit" in message) {
           this.exited.resolve(message.exit);

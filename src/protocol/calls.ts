@@ -94,6 +94,7 @@ export interface ConsumeCalls {
   agentIsIdle(lastOutcome: RunOutcome): void;
   runEnded(outcome: RunOutcome, tokens: number): void;
   userSpoke(): void;
+  toolCalled(): void;
   mute(muted: boolean): void;
 }
 

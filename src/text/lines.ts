@@ -1,6 +1,3 @@
-/** How many indented lines a match brings with it. */
-export const TRACE_LINES = 10;
-
 /** The end of the line that holds offset `at`, before its newline. */
 export function lineEnd(text: string, at: number): number {
   const end = text.indexOf("\n", at);

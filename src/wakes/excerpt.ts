@@ -1,4 +1,4 @@
-import { plural } from "../state/describe.ts";
+import { gapLine } from "../diagnostics/long-stacks.ts";
 import { countNewlines, lineEnd } from "../text/lines.ts";
 import { cutBytes } from "../text/text.ts";
 
@@ -58,6 +58,12 @@ export class Excerpt {
     this.shortenTail();
   }
 
+  /** True also if the line could be among those that were left out. */
+  mayHold(line: string): boolean {
+    const kept = cutBytes(line, SOURCE_BYTES);
+    return this.omitted > 0 || [...this.head, ...this.tail].some((entry) => entry.line === kept);
+  }
+
   /** Appends everything in `later`. */
   absorb(later: Excerpt): void {
     this.append(later.head, later.omitted, later.tail);
@@ -85,7 +91,7 @@ export class Excerpt {
     const last = fit(lasts.toReversed(), Math.max(room / 2, longest + 1), longest);
     const first = fit(firsts.slice(0, entries.length - last.entries.length), room - last.bytes, longest);
     const left = this.lineCount - timesOf(first.entries) - timesOf(last.entries);
-    const gap = left > 0 ? [`[… ${plural(left, "line")} left out …]`] : [];
+    const gap = left > 0 ? [gapLine(left)] : [];
     return [...first.lines, ...gap, ...last.lines.reverse()].join("\n");
   }
 

@@ -45,7 +45,7 @@ export interface SavedInbox {
 /** The side of an inbox that a source sees. */
 export type InboxFor<News> = Pick<
   Inbox<News>,
-  "post" | "note" | "notes" | "retract" | "drop" | "forget" | "isPending" | "costOf" | "isInWakeRun"
+  "post" | "note" | "notes" | "retract" | "drop" | "forget" | "isPending" | "isInFlight" | "costOf" | "isInWakeRun"
 >;
 
 /**
@@ -148,7 +148,11 @@ export class Inbox<News> {
   }
 
   isPending(source: WakeSource<News>): boolean {
-    return this.queue.has(source) || (this.inFlight?.parts.some((part) => part.source === source) ?? false);
+    return this.queue.has(source) || this.isInFlight(source);
+  }
+
+  isInFlight(source: WakeSource<News>): boolean {
+    return this.inFlight?.parts.some((part) => part.source === source) ?? false;
   }
 
   /** The awake time from which `take` may give something. */
@@ -189,7 +193,7 @@ export class Inbox<News> {
     this.isInWakeRun = true;
     this.unanswered.push(...parts);
     this.queue.woke(parts, this.clock.awake());
-    for (const { source } of parts) source.delivered();
+    for (const { source, section } of parts) source.delivered(section.text);
   }
 
   /** Pi has not recorded the message. If it `failed` to, wakes back off as after a provider error. */

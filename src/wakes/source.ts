@@ -17,8 +17,8 @@ export interface WakeSource<News> {
   readonly isSelfMade?: boolean;
   /** What it has to tell now, if anything. It keeps that until `delivered` is called. */
   draft(): Draft<News> | undefined;
-  /** Pi has recorded its latest draft. */
-  delivered(): void;
+  /** Pi has recorded its latest draft, in these words. */
+  delivered(text: string): void;
   /** The run that dealt with that draft is over. A provider error does not count. */
   answered?(outcome: "completed" | "aborted"): void;
   /** That draft could not be sent under its rules. */

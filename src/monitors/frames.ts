@@ -1,0 +1,103 @@
+// Programs that stay on, such as `tsc --watch`, draw their screen again for each run. Each drawing is a frame.
+
+/** `ESC[2J`, `ESC[3J` and `ESC c` clear the whole screen. Going home or up only draws over it. */
+const REDRAW = /\x1b(?:(c|\[[23]J)|\[(?:\d*[AF]|(?:[01]?;[01]?|1)?H))/g;
+const LONGEST_SEQUENCE = 8;
+const MOST_LINES = 2000;
+/** The two streams are read apart, so a line on one may seem to come before a clear that it followed on the other. */
+const STREAM_SKEW_MS = 50;
+
+export interface Redraw {
+  /** The offset after the sequence. */
+  end: number;
+  isClear: boolean;
+}
+
+/** Finds the redraws in one stream, whose sequences may be torn between chunks. */
+export class RedrawFinder {
+  private carried = "";
+
+  /** Only the last clear matters, or else the last redraw. */
+  lastIn(chunk: Buffer): Redraw | undefined {
+    const { carried } = this;
+    if (!chunk.includes(0x1b) && !carried.includes("\x1b")) return undefined;
+    const text = carried + chunk.toString("latin1");
+    this.carried = text.slice(-LONGEST_SEQUENCE);
+    let last: Redraw | undefined;
+    for (const found of text.matchAll(REDRAW)) {
+      const redraw = { end: found.index + found[0].length - carried.length, isClear: found[1] !== undefined };
+      if (redraw.end > 0 && (redraw.isClear || !last?.isClear)) last = redraw;
+    }
+    return last;
+  }
+}
+
+interface Audience {
+  tell(text: string, matches: number): void;
+  /** Takes back the lines that are still waiting, and says of any line whether it was among them. */
+  withdraw(): (line: string) => boolean;
+  /** A match that was withdrawn has been drawn again. */
+  reinstate(): void;
+  /** The agent has made a tool call since it was last told of a match. */
+  hasActed(): boolean;
+  awake(): number;
+}
+
+/** Keeps a command's matches from being told when they are gone from its screen, or have only been drawn again. */
+export class Frames {
+  /** The matched lines of this frame and of the one before that the agent has, or is about to get. */
+  private current = new Set<string>();
+  private previous = new Set<string>();
+  private hasText = false;
+  private wasWithdrawn: (line: string) => boolean = () => false;
+  private latest: { stream: object; matches: string[]; at: number }[] = [];
+
+  constructor(private readonly audience: Audience) {}
+
+  /** `matches` are those in some cleaned text of `stream`, each with its trace. */
+  read(stream: object, text: string, matches: string[]): void {
+    this.hasText ||= /\S/.test(text);
+    if (matches.length === 0) return;
+    const at = this.audience.awake();
+    this.latest = [...this.latest.filter((each) => at - each.at < STREAM_SKEW_MS).slice(-20), { stream, matches, at }];
+    this.pass(matches);
+  }
+
+  redraw(stream: object, isClear: boolean): void {
+    // Programs clear in several steps, between which nothing is drawn.
+    if (this.hasText) {
+      this.previous = this.current;
+      this.current = new Set();
+      this.hasText = false;
+    }
+    if (!isClear) return;
+    const isWithdrawn = this.audience.withdraw();
+    for (const line of this.previous) {
+      if (isWithdrawn(line)) this.previous.delete(line);
+    }
+    const now = this.audience.awake();
+    const doubtful = this.latest.filter((each) => each.stream !== stream && now - each.at < STREAM_SKEW_MS);
+    this.latest = doubtful;
+    this.wasWithdrawn = isWithdrawn;
+    for (const { matches } of doubtful) this.pass(matches.filter((match) => isWithdrawn(linesOf(match)[0] ?? "")));
+  }
+
+  private pass(matches: string[]): void {
+    const isCovered = this.previous.size > 0 && !this.audience.hasActed();
+    const news = matches.filter((match) => {
+      if (!isCovered && this.current.size >= MOST_LINES) return true;
+      const lines = linesOf(match);
+      const [first = ""] = lines;
+      // A second one in the same frame is a new event.
+      const isRedrawn = isCovered && !this.current.has(first) && lines.every((line) => this.previous.has(line));
+      if (!isRedrawn && !this.current.has(first) && this.wasWithdrawn(first)) this.audience.reinstate();
+      for (const line of lines.slice(0, MOST_LINES - this.current.size)) this.current.add(Buffer.from(line).toString());
+      return !isRedrawn;
+    });
+    if (news.length > 0) this.audience.tell(news.join(""), news.length);
+  }
+}
+
+function linesOf(match: string): string[] {
+  return match.split("\n", MOST_LINES).filter((line) => line !== "");
+}

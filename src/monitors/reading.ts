@@ -1,0 +1,33 @@
+const MOST_LINES = 5000;
+
+/** What one conversation has been shown of a monitor's output. */
+export class Reading {
+  /** It has read the log up to this offset. */
+  upTo = 0;
+  /** Lines that it has met since, in wakes and searches, each with the log's length at that time. */
+  private readonly scattered = new Map<string, number>();
+
+  readUpTo(offset: number): void {
+    this.upTo = Math.max(this.upTo, offset);
+    for (const [line, logEnd] of this.scattered) {
+      if (logEnd <= this.upTo) this.scattered.delete(line);
+    }
+  }
+
+  met(lines: string[], logEnd: number): void {
+    for (const line of lines) {
+      this.scattered.delete(line);
+      this.scattered.set(line, logEnd);
+    }
+    for (const line of this.scattered
+      .keys()
+      .take(Math.max(this.scattered.size - MOST_LINES, 0))
+      .toArray())
+      this.scattered.delete(line);
+  }
+
+  /** `offset` is where the line ends. The same text, printed again later, has not been met. */
+  hasMet(line: string, offset: number): boolean {
+    return offset <= (this.scattered.get(line) ?? -1);
+  }
+}
