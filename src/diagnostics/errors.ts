@@ -12,8 +12,8 @@ const MOST_OF_ONE_SHAPE = 20;
 const MOST_OTHER_PLACES = 6;
 const PLACES = new RegExp(PLACE, "g");
 
-/** How surely it is what has to be mended. */
-export type Rank = "sure" | "likely" | "possible";
+/** How surely it is what has to be mended. A failed test comes first, since passing ones print errors too. */
+export type Rank = "failed test" | "sure" | "likely" | "possible";
 
 export interface FoundError {
   rank: Rank;
@@ -39,10 +39,16 @@ export class Errors {
   total = 0;
   private readonly byMessage = new Map<string, FoundError>();
   private readonly shapes: Record<Rank, Map<string, number>> = {
+    "failed test": new Map(),
     sure: new Map(),
     likely: new Map(),
     possible: new Map(),
   };
+
+  /** One of them has a place. */
+  get hasSure(): boolean {
+    return this.shapes.sure.size + this.shapes["failed test"].size > 0;
+  }
 
   /** Takes the errors that begin between two offsets of cleaned text. Returns where the last one ends, or `to`. */
   read(text: string, from = 0, to = text.length): number {
@@ -58,9 +64,8 @@ export class Errors {
       const below = trace.read(text, head.end, Math.min(head.end + ERROR_LENGTH, text.length));
       const heading = headingOf(text, head);
       const lines = [...(heading ? [heading] : leadOf(text, head, takenEnd)), head, ...below];
-      // A line such as "FAIL some.test.js" must not swallow the reports that are indented under it.
-      const nested =
-        kind === "cause" ? -1 : lines.findIndex((line) => line.start > head.start && kindOf(line) === "report");
+      // A failed test's report is an error of its own, even if it is indented under another.
+      const nested = lines.findIndex((line) => line.start > head.start && kindOf(line) === "report");
       const own = nested < 0 ? lines : lines.slice(0, nested);
       this.add(text, kind, head, own);
       takenEnd = own.at(-1)?.end ?? head.end;
@@ -123,7 +128,7 @@ export class Errors {
 
 function rankOf(kind: Kind, hasPlace: boolean, holdsCause: boolean): Rank {
   if (kind === "hint") return holdsCause ? "likely" : "possible";
-  if (kind === "report") return hasPlace || holdsCause ? "sure" : "possible";
+  if (kind === "report") return hasPlace || holdsCause ? "failed test" : "possible";
   return hasPlace && (kind === "cause" || holdsCause) ? "sure" : "likely";
 }
 

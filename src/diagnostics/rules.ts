@@ -11,7 +11,7 @@ export const TIME_PREFIX =
 
 /** A file with a line in it: `a.c:3:14`, `a.ts(1,14)`, `"a.py", line 3`, `a.pl line 3`, `A.java:[3,5]`. */
 export const PLACE =
-  /(?<![\w@./\\-])[\w@./\\-]*[A-Za-z_][\w-]{0,60}\.[A-Za-z]\w{0,7}(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)|:\[\d+,\d+\]|"?[,:]? (?:on )?line:? \d+| \d+:\d+)/;
+  /(?<![\w@./\\-])[\w@./\\-]*[A-Za-z_][\w-]{0,60}\.[A-Za-z]\w{0,7}(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)|:\[\d+,\d+\]|"?[,:]? (?:on )?line:? \d+| \d+:\d+)/;
 /** A place in a runtime or a dependency, which is seldom where the mistake is. */
 export const LIBRARY_PLACE =
   /node_modules|node:internal|-packages\/|\/usr\/(?:lib|include|share|local)|java\.base\/|\/rustc\/|\.cargo\/|\/gems\/|\/vendor\/|<frozen |org\.junit/;
@@ -20,8 +20,8 @@ export const LIBRARY_PLACE =
 export const ORDINARY = [
   /^\s*\[?(?:INFO|DEBUG|TRACE|NOTICE|WARN(?:ING)?)\b/,
   /^\s*\[?(?:info|debug|warn)(?:\]|:? )|\blevel"?[=:] ?"?(?:info|debug|warn)/,
-  /^\s*(?:\S+:? )?(?:- )?(?:\w*[Ww]arning|WARN)(?:\[[\w-]+\]| [A-Z]+\d+| \d+(?: \[[\w-]+\])?| \([\w-]+\))?:/,
-  /^\s*\d+:\d+\s+warning\b|^\s*(?:npm warn|▲|⚠|CMake (?:Deprecation )?Warning|(?:PHP )?(?:Deprecated|Notice|Warning):)/,
+  /^\s*(?:\S+:? )?(?:- )?(?:\w*[Ww]arning|WARN(?:ING)?)(?:\[[\w-]+\]| [A-Z]+\d+| \d+(?: \[[\w-]+\])?| \([\w-]+\))?:/,
+  /^\s*\d+:\d+\s+warning\b|^\s*(?:npm warn|w: |▲|⚠|CMake (?:Deprecation )?Warning|(?:PHP )?(?:Deprecated|Notice|Warning):)/,
   /^\s*(?:[✓✔√]|PASS\b|ok\b|--- (?:PASS|SKIP)|=== (?:RUN|CONT|PAUSE))|\bPASSED\b|\.\.\. (?:ok|skipped|ignored)\b/,
   /^\s*(?:Compiling|Checking|Building|Downloading|Downloaded|Finished|Running|Installing) /,
   /^\s*(?:GET|POST|PUT|PATCH|DELETE|HEAD) \//,
@@ -45,10 +45,14 @@ export const HEADS: [Kind, RegExp][] = [
   ["hint", /^\s*(?:npm (?:error|ERR!)|ELIFECYCLE|error Command failed|FAIL(?:ED)?\s*$|FAILED \()/],
   // Failed tests.
   ["report", /^_{3,} .+ _{3,}$|^---- .+ (?:stdout|stderr) ----$|^\s*● (?!Console)|^\s*\d+\) (?:Failure|Error):/],
-  ["report", /^\s*not ok\b(?!.*# (?:TODO|SKIP))|^\s*--- FAIL|^\s*#\s+Failed test|^(?:FAIL|ERROR): \w+ \(|^ FAIL {2}\S/],
+  [
+    "report",
+    /^\s*not ok\b(?!.*# (?:TODO|SKIP))|^\s*--- FAIL|^\s*#\s+Failed test|^(?:FAIL|ERROR): \w+ \(|^ FAIL {2}\S|^\s+Failed \S+ \[/,
+  ],
   // Traces.
   ["cause", /^\s*(?:Traceback \(most recent|panic: |fatal error: |thread .* panicked at|Unhandled [Ee]xception)/],
   ["cause", EXCEPTION],
+  ["cause", /^\*\* \(\w|^\* What went wrong:|^\S+:\d+:\d+ \S+ .*━━|^\[error\] \S|^Error in .* :|^[│|] Error: /],
   ["cause", /^\S+:\d+:in .*\([\w:]+\)$/],
   // A severity, after a place or a program's name, or at the start.
   [
@@ -57,7 +61,7 @@ export const HEADS: [Kind, RegExp][] = [
   ],
   [
     "cause",
-    /^\s*\d+:\d+\s+error\s|^\s*[✘✖×x] \[ERROR\]|^\s*\[!\] |^ERROR in |^\S*(?:CMake|PHP) (?:Fatal |Parse )?[Ee]rror\b|^e: /,
+    /^\s*\d+:\d+\s+error\s|^\s*[✘✖×x] \[ERROR\]|^\s*\[!\] |^ERROR(?:\[\w+\])? in |^\S*(?:CMake|PHP) (?:Fatal |Parse )?[Ee]rror\b|^e: /,
   ],
   ["cause", /^\S+:\d+(?::\d+)?:? (?:ERROR:|[EF]\d{3,4}\b)|^\[ERROR\] \S+:\[?\d|^\s*\^-*\^? SC\d+ \(error\)/],
   ["cause", /\b(?:undefined (?:reference to|symbol)|multiple definition of|Segmentation fault|AddressSanitizer:)/],
@@ -72,13 +76,19 @@ export const HEADS: [Kind, RegExp][] = [
   // Some compilers and linters name no severity at all.
   ["failure", /^(?:\S+: )?\S+\.\w+:\d+(?::\d+)?: (?!note|remark|required|In |[WCRI]\d{3})\S|\bat \S+ line \d+[.,]/],
   ["hint", /^\S+\.\w+:\d+(?::\d+)?: [WCRI]\d{3}|^\s*\^-*\^? SC\d+ /],
+  ["failure", /^[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]|^! [A-Z]/],
   ["hint", /^\s*(?:[\w-]+:? ){0,3}(?:[Ff]ailed|[Cc]annot|[Cc]ould not|[Uu]nable to) /],
 ];
 
 /** Every line that fits one of the heads holds one of these. They are searched for in raw bytes too, as Latin-1. */
 export const CUES =
-  /rror|ERR|FAIL|[Ff]ail|[Ff]atal|FATAL|CRITICAL|SEVERE|xception|panic|Traceback|not ok|not found|annot |ould not|nable to|denied|No such|unbound|undefined |multiple def|Segmentation|Sanitizer|ELIFECYCLE|\*\*\* |___ | ----|\[!\]|SC\d|\d\) |\.\w{1,8}:\d| line \d|^[eE]: |[✗✘✖✕×●]|\xe2[\x9c\x97]|\xc3\x97/m;
+  /rror(?!s)|ERR|went wrong|━━|\*\* \(|^[A-Z]{1,4}\d{3}|^! |FAIL|[Ff]ail|[Ff]atal|FATAL|CRITICAL|SEVERE|xception|panic|Traceback|not ok|not found|annot |ould not|nable to|denied|No such|unbound|undefined |multiple def|Segmentation|Sanitizer|ELIFECYCLE|\*\*\* |___ | ----|\[!\]|SC\d|\d\) |\.\w{1,8}:\d| line \d|^[eE]: |[✗✘✖✕×●]|\xe2[\x9c\x97]|\xc3\x97/m;
 
+/** Parts of the words that nearly every real error has. V8 finds words this short thirty times as fast as all the cues. */
+export const STRONG_CUES = /rror(?!s)|RROR|FAIL|xcep|anic|atal|ATAL|t ok|d ref|\.go:/;
+
+/** A numbered line of source. */
+export const EXCERPT = /^\s*>?\s*\d+\s*[|│]/;
 /** One call in a stack. */
 export const FRAME =
   /^\s+(?:at |from |File "|❯ |\.\.\. \d+ |# \S+:\d|\S+:\d+(?::in| \+0x|$)|\d+: \S)|^#\d+ |^[\w./*()[\]{}-]+\(.*\)$|^created by /;
@@ -110,4 +120,4 @@ export const LEADS = [
 
 /** The end of a failed test's report. */
 export const REPORT_END =
-  /^={5,}|^⎯{3,}|^\s*(?:Tests?|Test Suites|Test Files|test result|failures|Finished in|Ran \d+)\b/;
+  /^={5,}|^⎯{3,}|^\s*(?:Tests?|Test Suites|Test Files|test result|failures|Finished in|Top \d+ slowest|Ran \d+)\b/;

@@ -48,15 +48,19 @@ export function summarize({ found, total }: Errors, maxBytes: number): Summary {
   };
   const ofRank = (rank: Rank): FoundError[] =>
     found.filter((error) => error.rank === rank).sort((a, b) => a.likeEarlier - b.likeEarlier);
-  const sure = ofRank("sure");
+  const tests = ofRank("failed test");
+  const sure = [...tests, ...ofRank("sure")];
   const likely = ofRank("likely");
   const possible = ofRank("possible");
   const first = [...sure, ...likely, ...possible].slice(0, 1);
 
   admit(first);
   widen(first, DETAIL, maxBytes * (1 - FIRST_ERROR_SHARE));
+  admit(tests.slice(0, 2 * FEW));
   admit(sure.filter(({ likeEarlier }) => likeEarlier === 0));
   admit(likely.slice(0, FEW));
+  admit(tests);
+  widen(tests, DETAIL, maxBytes * FIRST_ERROR_SHARE);
   admit(sure);
   widen(sure, DETAIL);
   admit(likely);

@@ -4,6 +4,7 @@ import {
   COMPARISON,
   DETAILS,
   EXCEPTION,
+  EXCERPT,
   FRAME,
   GOROUTINE,
   ORDINARY,
@@ -95,7 +96,12 @@ export class Trace {
     const unknown = undecided.filter((each) => each.body !== "");
     if (unknown.length > 0) {
       const isRestOfMessage = EXCEPTION.test(this.last.body) && /^\s+at /.test(body);
-      return isRestOfMessage || (unknown.length === 1 && undecided.at(-1) === unknown[0] && UNDERLINE.test(body));
+      const isAboveExcerpt = unknown.length === undecided.length && EXCERPT.test(body);
+      return (
+        isRestOfMessage ||
+        isAboveExcerpt ||
+        (unknown.length === 1 && undecided.at(-1) === unknown[0] && UNDERLINE.test(body))
+      );
     }
     if (fitsAny(DETAILS, body)) return true;
     if (this.within === "comparison" && CHANGE.test(body)) return true;

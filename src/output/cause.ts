@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ERROR_LENGTH, Errors } from "../diagnostics/errors.ts";
-import { CUES } from "../diagnostics/rules.ts";
+import { CUES, STRONG_CUES } from "../diagnostics/rules.ts";
 import { type Summary, summarize } from "../diagnostics/summary.ts";
 import type { LogView } from "../state/views.ts";
 import { clean } from "../text/clean.ts";
@@ -9,9 +9,10 @@ import { startOfCurrentRun } from "./runs.ts";
 
 const BLOCK_BYTES = 96 * 1024;
 const TURN_MS = 4;
-/** What follows an error that has its place is mostly its consequence, and is not worth delaying the wake for. */
-const BYTES_AFTER_SURE_ERROR = 32 * 1024 * 1024;
+/** In a log that is full of errors, more of them are not worth delaying the wake for. Quiet stretches do not count. */
+const MOST_BYTES_AFTER_SURE_ERROR = 4 * 1024 * 1024;
 const MOST_ERRORS = 20_000;
+/** At each end of a run every cue counts. Between them a block needs a strong one. */
 const END_BYTES = 1024 * 1024;
 
 /** Why a run has failed, as far as its output tells. */
@@ -44,7 +45,7 @@ class ErrorSearch {
   readonly errors = new Errors();
   position: number;
   private readonly buffer = Buffer.allocUnsafeSlow(BLOCK_BYTES + 4 * SEGMENT_BYTES);
-  private firstSureAt: number | undefined;
+  private bytesAfterSureError = 0;
   /** How much of the next block's text belongs to the last error of this one. */
   private overlap = 0;
 
@@ -56,9 +57,7 @@ class ErrorSearch {
   }
 
   get hasEnough(): boolean {
-    return (
-      this.errors.total >= MOST_ERRORS || this.position - (this.firstSureAt ?? this.position) >= BYTES_AFTER_SURE_ERROR
-    );
+    return this.bytesAfterSureError >= MOST_BYTES_AFTER_SURE_ERROR || this.errors.total >= MOST_ERRORS;
   }
 
   readBlock(): void {
@@ -68,13 +67,14 @@ class ErrorSearch {
     this.position = to;
     this.overlap = 0;
     // Most blocks of a long log are passed over like this, without being cleaned.
-    if (!CUES.test(bytes.toString("latin1"))) return;
+    const cues = from < this.start + END_BYTES || to > reader.end - END_BYTES ? CUES : STRONG_CUES;
+    if (!cues.test(bytes.toString("latin1"))) return;
     const before = clean(reader.read(this.boundaryNear(from - ERROR_LENGTH), from));
     const own = clean(bytes);
     const after = clean(reader.read(to, this.boundaryNear(to + ERROR_LENGTH)));
     const end = before.length + own.length;
     this.overlap = errors.read(before + own + after, before.length + overlap, end) - end;
-    if (this.firstSureAt === undefined && errors.found.some(({ rank }) => rank === "sure")) this.firstSureAt = from;
+    if (errors.hasSure) this.bytesAfterSureError += bytes.length;
   }
 
   /** Returns how much it has skipped. */

@@ -15,6 +15,7 @@ export const SAMPLES = {
     (n) =>
       `2027-03-${10 + (n % 19)} 08:${10 + (n % 49)}:07 \x1b[36mdebug\x1b[0m pool-${n % 11} served /orders/${n * 613} with 200 after ${n % 97} ms\n`,
   ),
+  "nothing but errors": lines((n) => `src/part${n}.c:${n % 90}:1: error: no member named field${n}\n`),
   "very short lines": lines((n) => `${n % 10}\n`),
   "one huge line": lines((n) => `chunk ${n} of a minified bundle;`),
   "JSON logs": lines(
