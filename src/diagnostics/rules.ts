@@ -5,7 +5,7 @@ export const LONGEST_JUDGED_LINE = 400;
 
 /** What a log collector puts before each line: a service's name, a tag, a task, or a build step. */
 export const SOURCE_PREFIX =
-  /^(?:[A-Za-z][\w.-]{0,60} +\|(?: |$)|\[(?!(?:error|fatal|warn(?:ing)?|info|debug|signal|!)[\] ])[\w @/.:-]{1,60}\](?: |$)|[@\w/.-]{1,60}:[a-z][\w:-]{0,30}:(?: |$)|#\d+(?= \d+\.\d))/i;
+  /^(?:[A-Za-z][\w.-]{0,60} +\|(?: |$)|\[(?!(?:error|fatal|warn(?:ing)?|info|debug|signal|cause|!|\w*_error)[\] ])[\w @/.:-]{1,60}\](?: |$)|[@\w/.-]{1,60}:[a-z][\w:-]{0,30}:(?: |$)|#\d+(?= \d+\.\d))/i;
 export const TIME_PREFIX =
   /^(?:\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [AP]M)?\]?| \d+\.\d+)(?: |$)/;
 
@@ -91,7 +91,7 @@ export const STRONG_CUES = /rror(?!s)|RROR|FAIL|xcep|anic|atal|ATAL|t ok|d ref|\
 export const EXCERPT = /^\s*>?\s*\d+\s*[|│]/;
 /** One call in a stack. */
 export const FRAME =
-  /^\s+(?:at |from |File "|❯ |\.\.\. \d+ |# \S+:\d|\S+:\d+(?::in| \+0x|$)|\d+: \S)|^#\d+ |^[\w./*()[\]{}-]+\(.*\)$|^created by /;
+  /^\s+(?:at |from |File "|❯ |\.\.\. \d+ |# \S+:\d|\S+:\d+(?::in| \+0x|$)|\d+: \S)|^#\d+ |^[\w./*()[\]{}-]+\(.*\)$|^created by |^\S+:\d+:in /;
 /** The marks under a line of source. */
 export const UNDERLINE = /^[\s|│]*(?:[~-]*\^[~^-]*|~+)(?: |$)|^\s*[|│]\s+\d$/;
 
@@ -102,6 +102,7 @@ export const DETAILS = [
   /^\s+(?:at |from \S+:\d|File "|❯ |\.\.\. \d+ )|^#\d+ /,
   /^\s*>?\s*\d*\s*[|│╷╵]|^\s*(?:-->|┌─|╭─)|^\s+\S+:\d+:\d+:?$|^\.\.\.(?: |$)/,
   /^\s*(?:= )?(?:help|note|hint|Hint|Did you mean)\b|^\S+:\d+(?::\d+)?: +note:/,
+  /^\s*(?:\+ Exception Group Traceback|\+-[-+]|─*╯|(?:Plugin|File): )|^\S+:\d+:in [`'][^']*'$/,
   /^\s*[-+]? ?(?:Expected|Received|Actual|expected|actual)\b/,
   UNDERLINE,
 ];
@@ -115,6 +116,7 @@ export const CHANGE = /^[-+ ]/;
 export const LEADS = [
   /: +(?:required from|In (?:function|member|instantiation|constructor|substitution))|^In file included|: in function /,
   /^\s+\S+_test\.\w+:\d+: /,
+  /^thread .* panicked at .*:$|^\S+\.\w+:\d+$/,
   /^(?:test at|File) \S+(?::\d+|, lines? \d)|^In \S+ line \d+:$/,
 ];
 

@@ -22,6 +22,11 @@ export class TracePicker {
   /** Of more than twice `tracedHits` in one block, those in the middle come bare: in a flood no one sees them. */
   constructor(private readonly tracedHits = Number.POSITIVE_INFINITY) {}
 
+  /** The text has ended in what may be the middle of a trace. */
+  get isInTrace(): boolean {
+    return this.rest.trim() === "" && this.trace?.isGrowing === true;
+  }
+
   /** `hits` are the offsets of the lines in `block` that fit. */
   pick(block: string, hits: number[]): Picked {
     const shift = this.rest.length;

@@ -105,6 +105,7 @@ export class Trace {
     }
     if (fitsAny(DETAILS, body)) return true;
     if (this.within === "comparison" && CHANGE.test(body)) return true;
+    if (this.announcesMessage(undecided.length)) return true;
     if (undecided.length > 0) return isIndented && this.reach === "error";
     return isIndented || this.takesUnindented(body);
   }
@@ -114,8 +115,20 @@ export class Trace {
     if (this.within === "goroutine") return FRAME.test(body);
     if (this.hasOpenBrace && /^\s*[}\]]/.test(body)) return true;
     if (this.count > 0) return false;
-    // A logger's own line is followed by the exception, and a line that ends in a colon by its message.
-    return (EXCEPTION.test(body) && !EXCEPTION.test(this.head.body)) || this.head.body.endsWith(":");
+    // A logger's own line is followed by the exception.
+    return EXCEPTION.test(body) && !EXCEPTION.test(this.head.body);
+  }
+
+  /** A first line or an exception that ends in a colon is followed by its message. */
+  private announcesMessage(blankLines: number): boolean {
+    const { last, head } = this;
+    if (!last.body.endsWith(":") || this.within === "python") return false;
+    return (last === head && blankLines === 0) || /error:$/i.test(last.body) || EXCEPTION.test(last.body);
+  }
+
+  /** It has more than its first line, or that line promises more. */
+  get isGrowing(): boolean {
+    return !this.isOver && (this.count > 0 || this.head.body.endsWith(":"));
   }
 
   private note(line: Line): void {

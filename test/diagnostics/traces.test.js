@@ -51,6 +51,20 @@ Error: no config
 }`,
   ],
   "a compiler's excerpt whose source is not indented": ["error", "a.c:1:5: error: expected ';'\nint x\n    ^"],
+  "a message that stands apart from its announcement": [
+    "FAIL",
+    ` FAIL  a.test.ts [ a.test.ts ]
+Error: Transform failed with 1 error:
+
+[PARSE_ERROR] Unexpected token
+   ╭─[ a.ts:1:9 ]
+   │
+ 1 │ let a = ;
+───╯
+  File: /srv/a.ts`,
+  ],
+  "Ruby's logged stack": ["ERROR", "E, ERROR -- : bad user (ArgumentError)\nr.rb:3:in `check'\nr.rb:9:in `<main>'"],
+  "a Rust panic, by its message": ["Error", "thread 'main' panicked at s.rs:1:37:\ncalled unwrap on ParseIntError"],
   "a Rust panic": ["panicked", "thread 'main' panicked at src/main.rs:2:5:\nno tea left\nnote: run with a backtrace"],
 };
 const PREFIXES = ["", "api-1  | ", "2027-01-02T10:00:00.123Z ", "[web] 10:00:00 "];
