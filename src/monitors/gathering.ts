@@ -1,6 +1,6 @@
 import { shortenStacks } from "../diagnostics/long-stacks.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
-import { Batch } from "./news.ts";
+import { Batch, type SavedBatch } from "./news.ts";
 
 const MOST_HELD_LENGTH = 128 * 1024;
 
@@ -17,6 +17,17 @@ export class Gathering {
 
   get ending(): Batch["ending"] {
     return this.gathered.ending;
+  }
+
+  get isEmpty(): boolean {
+    return !this.held && this.gathered.isEmpty;
+  }
+
+  /** What is held stays held, since the rest of its trace may yet come. */
+  save(): SavedBatch {
+    const copy = new Gathering(Batch.restore(structuredClone(this.gathered.save())));
+    copy.held = this.held;
+    return copy.batch.save();
   }
 
   add(text: string, matches: number, now: number): void {

@@ -207,7 +207,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.reading = new Reading();
     const { ending } = this;
     if (ending) this.post(this.paceOf(ending));
-    else if (!this.drafted.isEmpty || !this.fresh.isEmpty) this.post("free");
+    else if (!this.drafted.isEmpty || !this.gathering.isEmpty) this.post("free");
     this.postNote();
     this.changed();
   }
@@ -256,7 +256,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     const { endIsFor, note, isSelfMade, cleared } = this;
     return {
       drafted: this.drafted.save(),
-      fresh: this.fresh.save(),
+      fresh: this.gathering.save(),
       backlog: this.backlog.save(),
       endIsFor,
       note,
@@ -293,7 +293,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   private retractIfEmpty(): void {
-    if (this.drafted.isEmpty && this.fresh.isEmpty) this.owner?.inbox.retract(this);
+    if (this.drafted.isEmpty && this.gathering.isEmpty) this.owner?.inbox.retract(this);
     this.changed();
   }
 
