@@ -3,6 +3,8 @@
 /** `ESC[2J`, `ESC[3J` and `ESC c` clear the whole screen. Going home or up only draws over it. */
 const REDRAW = /\x1b(?:(c|\[[23]J)|\[(?:\d*[AF]|(?:[01]?;[01]?|1)?H))/g;
 const LONGEST_SEQUENCE = 8;
+/** In a flood of frames, the earlier ones of a chunk are read as one. */
+const MOST_CLEARS = 16;
 const MOST_LINES = 2000;
 /** The two streams are read apart, so a line on one may seem to come before a clear that it followed on the other. */
 const STREAM_SKEW_MS = 50;
@@ -17,18 +19,21 @@ export interface Redraw {
 export class RedrawFinder {
   private carried = "";
 
-  /** Only the last clear matters, or else the last redraw. */
-  lastIn(chunk: Buffer): Redraw | undefined {
+  /** The last clears, or else the last redraw. */
+  findIn(chunk: Buffer): Redraw[] {
     const { carried } = this;
-    if (!chunk.includes(0x1b) && !carried.includes("\x1b")) return undefined;
+    if (!chunk.includes(0x1b) && !carried.includes("\x1b")) return [];
     const text = carried + chunk.toString("latin1");
     this.carried = text.slice(-LONGEST_SEQUENCE);
+    const clears: Redraw[] = [];
     let last: Redraw | undefined;
     for (const found of text.matchAll(REDRAW)) {
-      const redraw = { end: found.index + found[0].length - carried.length, isClear: found[1] !== undefined };
-      if (redraw.end > 0 && (redraw.isClear || !last?.isClear)) last = redraw;
+      const end = found.index + found[0].length - carried.length;
+      if (end <= 0) continue;
+      last = { end, isClear: found[1] !== undefined };
+      if (last.isClear) clears.push(last);
     }
-    return last;
+    return last && clears.length === 0 ? [last] : clears.slice(-MOST_CLEARS);
   }
 }
 

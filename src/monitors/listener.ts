@@ -48,16 +48,18 @@ export class Listener {
   }
 
   write(chunk: Buffer): void {
-    const redraw = this.frames && typeof this.wanted !== "string" ? this.redraws.lastIn(chunk) : undefined;
-    if (redraw) {
-      this.read(this.splitter.push(chunk.subarray(0, redraw.end)));
+    const redraws = this.frames && typeof this.wanted !== "string" ? this.redraws.findIn(chunk) : [];
+    let start = 0;
+    for (const redraw of redraws) {
+      this.read(this.splitter.push(chunk.subarray(start, redraw.end)));
+      start = redraw.end;
       if (redraw.isClear) {
         this.read(this.splitter.end());
         this.picker.reset();
       }
       this.frames?.redraw(this, redraw.isClear);
     }
-    this.read(this.splitter.push(chunk.subarray(redraw?.end)));
+    this.read(this.splitter.push(chunk.subarray(start)));
     if (typeof this.wanted !== "string") this.silence.setIn(SECOND);
   }
 
