@@ -1,5 +1,11 @@
 import { once } from "node:events";
-import { LISTED_BYTES, LISTED_LINE_LENGTH, LISTED_LINES } from "../agent/monitor-list.ts";
+import {
+  LISTED_BYTES,
+  LISTED_LINE_LENGTH,
+  LISTED_LINES,
+  type ListedMonitor,
+  monitorList,
+} from "../agent/monitor-list.ts";
 import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { tryToLookUpPorts } from "../monitors/serving.ts";
@@ -8,6 +14,7 @@ import type { Local, ViewCalls } from "../protocol/calls.ts";
 import { cut } from "../text/text.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
+import type { Lease } from "./lease.ts";
 import type { Viewers } from "./viewers.ts";
 
 export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Local<ViewCalls> {
@@ -25,6 +32,16 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
     };
   }
 
+  /** A long list has no room for every line, so only those in its text count as shown. */
+  function markListed(listed: ListedMonitor[], lease: Lease): void {
+    const shown = new Set(monitorList(listed, lease.holder, engine.clock.now()).split("\n"));
+    for (const { view, lastLines } of listed) {
+      const { owner, outbox } = engine.monitor(view.id);
+      const lines = lastLines.filter((line) => shown.has(line));
+      if (owner === lease) outbox.reading.met(lines, view.log.end);
+    }
+  }
+
   return {
     async snapshot(holder) {
       await tryToLookUpPorts(engine.monitors.listed);
@@ -33,10 +50,12 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
     watch: (holder) => viewers.watch(caller, holder),
     async listMonitors() {
       await tryToLookUpPorts(engine.monitors.listed);
-      return engine.monitors.listed.map((monitor) => ({
+      const listed = engine.monitors.listed.map((monitor) => ({
         view: monitor.view(),
         lastLines: monitor.tail(LISTED_LINES, LISTED_BYTES).lines.map((line) => cut(line, LISTED_LINE_LENGTH)),
       }));
+      if (caller.lease) markListed(listed, caller.lease);
+      return listed;
     },
     readOutput: (id, request, ticket) =>
       caller.cancellable(ticket, (signal) =>

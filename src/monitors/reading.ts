@@ -1,3 +1,5 @@
+import { withoutRepeats } from "../wakes/excerpt.ts";
+
 const MOST_LINES = 5000;
 
 /** What one conversation has been shown of a monitor's output. */
@@ -15,15 +17,14 @@ export class Reading {
   }
 
   met(lines: string[], logEnd: number): void {
-    for (const line of lines) {
+    for (const line of [...lines, ...lines.map(withoutRepeats)]) {
       this.scattered.delete(line);
       this.scattered.set(line, logEnd);
     }
-    for (const line of this.scattered
-      .keys()
-      .take(Math.max(this.scattered.size - MOST_LINES, 0))
-      .toArray())
-      this.scattered.delete(line);
+    for (const oldest of this.scattered.keys()) {
+      if (this.scattered.size <= MOST_LINES) break;
+      this.scattered.delete(oldest);
+    }
   }
 
   /** `offset` is where the line ends. The same text, printed again later, has not been met. */

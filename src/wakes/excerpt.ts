@@ -155,6 +155,11 @@ function show({ line, times }: Entry, maxBytes: number): string {
   return cutBytes(line, maxBytes - repeats.length) + repeats;
 }
 
+/** A rendered line as it was printed, without the count of its repeats. */
+export function withoutRepeats(line: string): string {
+  return line.replace(/ \[\d+ times\]$/, "");
+}
+
 function timesOf(entries: Entry[]): number {
   return entries.reduce((sum, { times }) => sum + times, 0);
 }
