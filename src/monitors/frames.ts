@@ -54,6 +54,7 @@ export class Frames {
   private current = new Set<string>();
   private previous = new Set<string>();
   private hasText = false;
+  private isBlank = false;
   private wasWithdrawn: (line: string) => boolean = () => false;
   private latest: { stream: object; matches: string[]; at: number }[] = [];
 
@@ -61,7 +62,10 @@ export class Frames {
 
   /** `matches` are those in some cleaned text of `stream`, each with its trace. */
   read(stream: object, text: string, matches: string[]): void {
-    this.hasText ||= /\S/.test(text);
+    if (/\S/.test(text)) {
+      this.hasText = true;
+      this.isBlank = false;
+    }
     if (matches.length === 0) return;
     const at = this.audience.awake();
     this.latest = [...this.latest.filter((each) => at - each.at < STREAM_SKEW_MS).slice(-20), { stream, matches, at }];
@@ -77,13 +81,17 @@ export class Frames {
     }
     if (!isClear) return;
     const isWithdrawn = this.audience.withdraw();
-    for (const line of this.previous) {
-      if (isWithdrawn(line)) this.previous.delete(line);
+    for (const frame of [this.previous, this.current]) {
+      for (const line of frame) {
+        if (isWithdrawn(line)) frame.delete(line);
+      }
     }
     const now = this.audience.awake();
     const doubtful = this.latest.filter((each) => each.stream !== stream && now - each.at < STREAM_SKEW_MS);
     this.latest = doubtful;
-    this.wasWithdrawn = isWithdrawn;
+    // Clearing a blank screen must not forget what the clear before it has withdrawn.
+    if (!this.isBlank) this.wasWithdrawn = isWithdrawn;
+    this.isBlank = true;
     for (const { matches } of doubtful) this.pass(matches.filter((match) => isWithdrawn(linesOf(match)[0] ?? "")));
   }
 
