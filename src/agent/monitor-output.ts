@@ -78,6 +78,7 @@ export async function monitorOutput(
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
   const prompts = request.peek ? [] : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)));
+  if (!request.peek && cause) monitor.reading?.met(cause.text.split("\n"), view.log.end);
   if (!request.peek && search) monitor.reading?.met([...read], view.log.end);
   else if (!request.peek) monitor.reading?.readUpTo(view.log.end);
   return textOf([
