@@ -2,6 +2,8 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { moveCall, startCalls } from "../support/bash-calls.js";
+import { fenced } from "../support/fenced.js";
+import { textOf } from "../support/model.js";
 import { newWorld } from "../support/new-world.js";
 import { childrenOf, isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
@@ -188,4 +190,17 @@ test("a call moves even if Pi's file of its earlier output has been removed", as
   const { id } = await moveCall(pi, { command: `seq 100000; ${removal}; echo begun; ${gate("a")}; echo over` });
   expect(await finish(world, pi, "a")).toMatch(/over/);
   expect(await world.verb("logs", id, "--raw")).toMatch(/only its end follows[\s\S]*100000\nbegun\n[\s\S]*over$/);
+});
+
+test("what a call has shown before it moved is not unread", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  const { id } = await moveCall(pi, { command: `echo begun; ${gate("go")}; echo later; sleep 300` });
+  world.write("go");
+  await eventually(async () => (await world.verb("logs", id, "--raw")).includes("later"));
+  const settled = pi.settled();
+  await pi.prompt({ calls: [["MonitorOutput", { monitorId: id, unread: true }]] });
+  await settled;
+  const { result } = pi.events.findLast(({ type }) => type === "tool_execution_end");
+  expect(fenced(textOf(result))).toEqual(["later"]);
 });

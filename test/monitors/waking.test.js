@@ -116,7 +116,7 @@ test("a watcher that writes only to stderr is reported after 10 s, once", async 
   ]);
 });
 
-test("a match brings ten indented lines at most, and a question is tried once", async () => {
+test("a match brings all its indented lines, and a question is tried once", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(
     `echo ' before'; echo ERROR; seq -f '\tat %g' 12; printf 'Go on? '; ${gate("go")}; echo; echo over; sleep 300`,
@@ -127,7 +127,7 @@ test("a match brings ten indented lines at most, and a question is tried once", 
     fenced(rig.wake())[0]
       .split("\n")
       .map((line) => line.trim()),
-  ).toEqual(["ERROR", ...Array.from({ length: 10 }, (_, n) => `at ${n + 1}`)]);
+  ).toEqual(["ERROR", ...Array.from({ length: 12 }, (_, n) => `at ${n + 1}`)]);
   expect(fenced(rig.wake(2 * SECOND))).toEqual(["Go on? "]);
   rig.write("go");
   await rig.printed(monitor, "over");
