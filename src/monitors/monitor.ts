@@ -3,7 +3,7 @@ import type { Cause } from "../output/cause.ts";
 import { Interleaver } from "../output/interleaver.ts";
 import type { LogFile } from "../output/log-file.ts";
 import type { LogFolder } from "../output/log-folder.ts";
-import { Pattern } from "../output/pattern.ts";
+import type { Pattern } from "../output/pattern.ts";
 import { type Tail, tailOf, tailOfRun } from "../output/tail.ts";
 import type { Run, Stream } from "../process/run.ts";
 import type { Ending, Exit, MonitorView, OpenMonitor, Outcome, Phase, Progress, Stopper } from "../state/views.ts";
@@ -12,8 +12,8 @@ import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
 import { causeOfFailure } from "./failure.ts";
-import { Frames } from "./frames.ts";
-import { type Findings, Listener } from "./listener.ts";
+import { listenersFor } from "./hearing.ts";
+import type { Findings, Listener } from "./listener.ts";
 import type { Notice } from "./news.ts";
 import { Outbox } from "./outbox.ts";
 import type { Owner } from "./owner.ts";
@@ -346,13 +346,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   private async runOnce(starter: Starter, launched: () => void): Promise<Exit> {
     const { clock } = this.world;
-    const { match, kind } = this.spec;
-    const pattern = match === undefined ? undefined : new Pattern(match);
-    const frames = kind === "command" ? this.newFrames() : undefined;
-    const listeners = {
-      stdout: new Listener(pattern ?? (kind === "watcher" ? "all" : "none"), this, clock, frames),
-      stderr: new Listener(pattern ?? "none", this, clock, frames),
-    };
+    const listeners = listenersFor(this.spec, this, this.outbox, clock);
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
     this.serving.beginRun(this.spec.ready, this.restarts === 0);
@@ -371,16 +365,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.serving.endRun();
     for (const listener of this.streams.splice(0)) listener.end();
     return exit;
-  }
-
-  private newFrames(): Frames {
-    return new Frames({
-      tell: (text, matches) => this.heard(text, matches),
-      withdraw: () => this.outbox.withdrawLines(),
-      reinstate: () => this.outbox.reinstate(),
-      hasActed: () => this.outbox.hasAgentActed,
-      awake: () => this.world.clock.awake(),
-    });
   }
 
   private record(chunk: Buffer): void {

@@ -9,6 +9,7 @@ import type { Draft, WakeSource } from "../wakes/source.ts";
 import { Gathering } from "./gathering.ts";
 import { Batch, type MonitorNews, type MonitorWake, type Notice, promptsFor, type Remark } from "./news.ts";
 import type { Owner } from "./owner.ts";
+import { PendingNote } from "./pending-note.ts";
 import { Reading } from "./reading.ts";
 import type { SavedOutbox } from "./saved-monitor.ts";
 import type { MonitorSpec } from "./spec.ts";
@@ -30,9 +31,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   private drafted = new Batch();
   private gathering = new Gathering();
   private endIsFor: string | undefined;
-  private note: SavedOutbox["note"];
-  private backlog = new Excerpt();
-  private cleared = 0;
+  private note = new PendingNote();
   private logEndAtDraft = 0;
   private toolCallsWhenTold = 0;
 
@@ -55,7 +54,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   get hasNote(): boolean {
-    return this.note !== undefined;
+    return !this.note.isEmpty;
   }
 
   get isPending(): boolean {
@@ -86,7 +85,7 @@ export class Outbox implements WakeSource<MonitorNews> {
       batch.lines = new Excerpt();
     }
     if (withdrawn.lines.lineCount > 0) {
-      this.cleared += withdrawn.heard?.matches ?? 1;
+      this.note.cleared += withdrawn.heard?.matches ?? 1;
       this.remark("cleared");
       this.retractIfEmpty();
     }
@@ -95,10 +94,9 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   /** One of the withdrawn matches is true after all. */
   reinstate(): void {
-    if (this.cleared === 0 || !this.note) return;
-    this.cleared--;
-    if (this.cleared === 0) this.note.remarks = this.note.remarks.filter((remark) => remark !== "cleared");
-    if (this.note.remarks.length === 0) this.noteDelivered();
+    if (this.note.cleared === 0) return;
+    this.note.uncountCleared();
+    if (this.note.isEmpty) this.noteDelivered();
     else this.postNote();
   }
 
@@ -134,29 +132,20 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   remark(remark: Remark): void {
-    const earlier = (this.note?.remarks ?? []).filter((each) => each !== remark && each !== OPPOSITES[remark]);
-    this.note = { id: crypto.randomUUID(), remarks: [...earlier, remark] };
+    this.note.add(remark);
     this.postNote();
     this.changed();
   }
 
   /** Posts the pending note, if there is one, with the monitor as it is now. */
   postNote(): void {
-    if (!this.note) return;
-    const { id, remarks } = this.note;
-    this.owner?.inbox.note(this, id, {
-      kind: "monitor-note",
-      remarks,
-      backlog: this.backlog,
-      cleared: this.cleared,
-      ...this.about(),
-    });
+    if (this.note.isEmpty) return;
+    const { id, remarks, backlog, cleared } = this.note;
+    this.owner?.inbox.note(this, id, { kind: "monitor-note", remarks, backlog, cleared, ...this.about() });
   }
 
   noteDelivered(): void {
-    this.note = undefined;
-    this.cleared = 0;
-    this.backlog = new Excerpt();
+    this.note = new PendingNote();
     this.owner?.inbox.notes.withdraw(this.key);
     this.changed();
   }
@@ -170,8 +159,8 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   /** Leaves out the end, and the lines that are known. Returns the prompts that would have come with them. */
   markRead(isKnown: (line: string) => boolean): string[] {
-    this.backlog = this.backlog.without(isKnown);
-    if (this.backlog.lineCount === 0) this.noteDelivered();
+    this.note.backlog = this.note.backlog.without(isKnown);
+    if (this.note.backlog.lineCount === 0) this.noteDelivered();
     if (this.isForAnotherSession) return [];
     const read = new Batch();
     for (const batch of [this.drafted, this.fresh]) {
@@ -221,11 +210,11 @@ export class Outbox implements WakeSource<MonitorNews> {
   /** What has gathered goes into a note, so that opening a session starts no turn. Only an end for it does. */
   adoptBy(owner: Owner): void {
     if (this.hasEndFor(owner.sessionId)) {
-      this.drafted.lines = joined(this.backlog, this.drafted.lines);
+      this.drafted.lines = joined(this.note.backlog, this.drafted.lines);
       this.noteDelivered();
     } else if (!this.ending) {
       this.drafted.absorb(this.fresh);
-      this.backlog.absorb(this.drafted.lines);
+      this.note.backlog.absorb(this.drafted.lines);
       this.gathering = new Gathering();
       this.fresh.notices = this.drafted.notices.filter(({ kind }) => kind === "pattern-failed");
       this.drafted = new Batch();
@@ -239,7 +228,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.changed();
     if (this.drafted.isEmpty) return undefined;
     // A wake for the user's command says all that this note would.
-    if (this.note?.remarks.every((remark) => remark === "started")) this.noteDelivered();
+    if (this.hasNote && this.note.remarks.every((remark) => remark === "started")) this.noteDelivered();
     const about = this.about();
     this.logEndAtDraft = about.monitor.log.end;
     return { news: { kind: "monitor-wake", batch: this.drafted, now: this.now(), ...about } };
@@ -253,25 +242,15 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   save(): SavedOutbox {
-    const { endIsFor, note, isSelfMade, cleared } = this;
-    return {
-      drafted: this.drafted.save(),
-      fresh: this.gathering.save(),
-      backlog: this.backlog.save(),
-      endIsFor,
-      note,
-      isSelfMade,
-      cleared,
-    };
+    const { endIsFor, isSelfMade } = this;
+    return { drafted: this.drafted.save(), fresh: this.gathering.save(), endIsFor, isSelfMade, ...this.note.save() };
   }
 
   restore(saved: SavedOutbox): void {
     this.drafted = Batch.restore(saved.drafted);
     this.gathering = new Gathering(Batch.restore(saved.fresh));
-    this.backlog = Excerpt.restore(saved.backlog);
     this.endIsFor = saved.endIsFor;
-    this.note = saved.note;
-    this.cleared = saved.cleared ?? 0;
+    this.note = PendingNote.restore(saved);
     this.isSelfMade = saved.isSelfMade;
   }
 
@@ -312,13 +291,6 @@ export class Outbox implements WakeSource<MonitorNews> {
     };
   }
 }
-
-const OPPOSITES: Partial<Record<Remark, Remark>> = {
-  kept: "no-longer-kept",
-  "no-longer-kept": "kept",
-  adopted: "taken-along",
-  "taken-along": "adopted",
-};
 
 function joined(first: Excerpt, second: Excerpt): Excerpt {
   first.absorb(second);
