@@ -43,9 +43,7 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
     runEnded: (outcome, tokens) => lease().inbox.runEnded(outcome, tokens),
     agentIsIdle: (lastOutcome) => lease().inbox.agentIsIdle(lastOutcome),
     userSpoke: () => lease().inbox.userSpoke(),
-    toolCalled() {
-      lease().toolCalls++;
-    },
+    toolCalled: () => lease().toolCalled(),
     mute: (muted) => lease().inbox.mute(muted),
   };
 }

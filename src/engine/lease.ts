@@ -130,6 +130,11 @@ export class Lease implements Owner {
     this.bus.emit("event", event, payload);
   }
 
+  toolCalled(): void {
+    this.toolCalls++;
+    for (const { outbox } of this.monitors) outbox.agentActed();
+  }
+
   confirmNotes(ids: string[]): void {
     const subjects = this.inbox.notes.delivered(ids);
     for (const { outbox } of this.monitors) {

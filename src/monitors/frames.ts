@@ -1,5 +1,7 @@
 // Programs that stay on, such as `tsc --watch`, draw their screen again for each run. Each drawing is a frame.
 
+import { TIME_PREFIX } from "../diagnostics/rules.ts";
+
 /** `ESC[2J`, `ESC[3J` and `ESC c` clear the whole screen. Going home or up only draws over it. */
 const REDRAW = /\x1b(?:(c|\[[23]J)|\[(?:\d*[AF]|(?:[01]?;[01]?|1)?H))/g;
 const LONGEST_SEQUENCE = 8;
@@ -50,9 +52,9 @@ interface Audience {
 
 /** Keeps a command's matches from being told when they are gone from its screen, or have only been drawn again. */
 export class Frames {
-  /** The matched lines of this frame and of the one before that the agent has, or is about to get. */
-  private current = new Set<string>();
-  private previous = new Set<string>();
+  /** The matched lines of this frame and of the one before that the agent has, or is about to get, by their keys. */
+  private current = new Map<string, string>();
+  private previous = new Map<string, string>();
   private hasText = false;
   private isBlank = false;
   private wasWithdrawn: (line: string) => boolean = () => false;
@@ -76,14 +78,14 @@ export class Frames {
     // Programs clear in several steps, between which nothing is drawn.
     if (this.hasText) {
       this.previous = this.current;
-      this.current = new Set();
+      this.current = new Map();
       this.hasText = false;
     }
     if (!isClear) return;
     const isWithdrawn = this.audience.withdraw();
     for (const frame of [this.previous, this.current]) {
-      for (const line of frame) {
-        if (isWithdrawn(line)) frame.delete(line);
+      for (const [key, line] of frame) {
+        if (isWithdrawn(line)) frame.delete(key);
       }
     }
     const now = this.audience.awake();
@@ -102,13 +104,23 @@ export class Frames {
       const lines = linesOf(match);
       const [first = ""] = lines;
       // A second one in the same frame is a new event.
-      const isRedrawn = isCovered && !this.current.has(first) && lines.every((line) => this.previous.has(line));
-      if (!isRedrawn && !this.current.has(first) && this.wasWithdrawn(first)) this.audience.reinstate();
-      for (const line of lines.slice(0, MOST_LINES - this.current.size)) this.current.add(Buffer.from(line).toString());
+      const isFirst = !this.current.has(keyOf(first));
+      const isRedrawn = isCovered && isFirst && lines.every((line) => this.previous.has(keyOf(line)));
+      if (!isRedrawn && isFirst && this.wasWithdrawn(first)) this.audience.reinstate();
+      for (const line of lines.slice(0, MOST_LINES - this.current.size)) {
+        // A slice would keep its whole chunk alive.
+        const copy = Buffer.from(line).toString();
+        this.current.set(keyOf(copy), copy);
+      }
       return !isRedrawn;
     });
     if (news.length > 0) this.audience.tell(news.join(""), news.length);
   }
+}
+
+/** A line that is drawn again may have the new time in front. */
+function keyOf(line: string): string {
+  return line.replace(TIME_PREFIX, "");
 }
 
 function linesOf(match: string): string[] {

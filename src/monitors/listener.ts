@@ -17,6 +17,8 @@ const TRACED_HITS = 64;
 export interface Findings {
   /** Cleaned lines that the agent should hear of. */
   heard(text: string, matches: number): void;
+  /** More of what was just heard is likely to follow. */
+  traceIsGrowing(): void;
   progressed(progress: Progress): void;
   reported(outcome: Outcome): void;
   patternFailed(reason: string): void;
@@ -102,6 +104,7 @@ export class Listener {
   private matchesIn(block: string): string[] {
     const { text, matches } = this.picker.pick(block, this.hitsIn(block));
     const texts = matches.map((spans) => spans.map(({ start, end }) => text.slice(start, end)).join(""));
+    if (matches.length > 0 && this.picker.isInTrace) this.findings.traceIsGrowing();
     texts[0] = this.withoutQuestion(texts[0] ?? "");
     return texts.filter((match) => match !== "");
   }

@@ -82,11 +82,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   ) {
     super();
     this.setMaxListeners(0);
-    this.outbox = new Outbox(
-      this,
-      () => world.clock.now(),
-      () => world.edited(this),
-    );
+    this.outbox = new Outbox(this, world.clock, () => world.edited(this));
     const server = {
       pid: () => this.run?.pid,
       notify: (notice: Notice) => this.stopping ?? this.outbox.postNotice(notice),
@@ -192,6 +188,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   heard(text: string, matches: number): void {
     this.hasHeard = true;
     if (!this.isUnwanted) this.outbox.postLines(text, matches);
+  }
+
+  traceIsGrowing(): void {
+    this.outbox.settling.traceIsGrowing();
   }
 
   progressed(progress: Progress): void {

@@ -2,6 +2,7 @@ import { isGapLine } from "../diagnostics/long-stacks.ts";
 import type { Cause } from "../output/cause.ts";
 import { monitorLabel } from "../state/describe.ts";
 import type { Ending, MonitorView, Outcome } from "../state/views.ts";
+import type { Clock } from "../time/clock.ts";
 import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import type { Pace } from "../wakes/pacer.ts";
@@ -12,6 +13,7 @@ import type { Owner } from "./owner.ts";
 import { PendingNote } from "./pending-note.ts";
 import { Reading } from "./reading.ts";
 import type { SavedOutbox } from "./saved-monitor.ts";
+import { Settling } from "./settling.ts";
 import type { MonitorSpec } from "./spec.ts";
 
 interface Subject {
@@ -27,6 +29,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   owner: Owner | undefined;
   isSelfMade = false;
   reading = new Reading();
+  readonly settling: Settling;
   /** What has been in a draft, and what came later. A receipt covers only the first. */
   private drafted = new Batch();
   private gathering = new Gathering();
@@ -37,9 +40,11 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   constructor(
     private readonly monitor: Subject,
-    private readonly now: () => number,
+    private readonly clock: Clock,
     private readonly changed: () => void,
-  ) {}
+  ) {
+    this.settling = new Settling(clock);
+  }
 
   get key(): string {
     return `monitor:${this.monitor.id}`;
@@ -51,6 +56,10 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   get urgent(): boolean {
     return this.monitor.spec.urgent === true;
+  }
+
+  get notBefore(): number {
+    return this.settling.until;
   }
 
   get hasNote(): boolean {
@@ -71,13 +80,19 @@ export class Outbox implements WakeSource<MonitorNews> {
     return this.owner?.toolCalls !== this.toolCallsWhenTold;
   }
 
+  /** An urgent monitor would never get its turn while the agent works. */
+  agentActed(): void {
+    if (this.isPending && !this.urgent) this.settling.agentActed();
+  }
+
   postLines(text: string, matches: number): void {
-    this.gathering.add(text, matches, this.now());
+    this.gathering.add(text, matches, this.clock.now());
     this.post("paced");
   }
 
   /** Takes back the lines that are not on their way yet. Returns a test for whether a line was among them. */
   withdrawLines(): (line: string) => boolean {
+    this.settling.clearsItsScreen = true;
     const batches = this.owner?.inbox.isInFlight(this) ? [this.fresh] : [this.drafted, this.fresh];
     const withdrawn = new Batch();
     for (const batch of batches) {
@@ -180,7 +195,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     const batch = this.drafted;
     batch.absorb(this.fresh);
     this.clear();
-    return { kind: "monitor-wake", batch, now: this.now(), ...this.about() };
+    return { kind: "monitor-wake", batch, now: this.clock.now(), ...this.about() };
   }
 
   get notices(): Notice[] {
@@ -223,6 +238,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   draft(): Draft<MonitorNews> | undefined {
+    this.settling.linesWereSent();
     this.drafted.absorb(this.fresh);
     this.gathering = new Gathering();
     this.changed();
@@ -231,7 +247,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     if (this.hasNote && this.note.remarks.every((remark) => remark === "started")) this.noteDelivered();
     const about = this.about();
     this.logEndAtDraft = about.monitor.log.end;
-    return { news: { kind: "monitor-wake", batch: this.drafted, now: this.now(), ...about } };
+    return { news: { kind: "monitor-wake", batch: this.drafted, now: this.clock.now(), ...about } };
   }
 
   delivered(text: string): void {

@@ -56,6 +56,7 @@ export class Readiness {
     const findings = {
       heard: () => this.reach(),
       patternFailed: (reason: string) => this.fail(reason),
+      traceIsGrowing() {},
       progressed() {},
       reported() {},
     };

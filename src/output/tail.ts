@@ -60,11 +60,13 @@ export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved
   }).lines;
 }
 
-/** The first `count` lines of the current run, cleaned, from its first `maxBytes`. */
+/** The first `count` lines of the current run that are not empty, cleaned, from its first `maxBytes`. */
 export function headOfRun(log: LogView, count: number, maxBytes: number): string[] {
   return readOrExplain(log, (reader) => {
     const start = startOfCurrentRun(log);
-    return { lines: linesOf(reader.read(start, start + maxBytes)).slice(0, count), earlierBytes: 0 };
+    // Some programs make room on a terminal with a screenful of empty lines.
+    const lines = linesOf(reader.read(start, start + maxBytes)).filter((line) => line.trim() !== "");
+    return { lines: lines.slice(0, count), earlierBytes: 0 };
   }).lines;
 }
 

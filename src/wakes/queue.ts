@@ -91,7 +91,9 @@ export class Queue<News> {
   }
 
   private queued(waiting: Waiting<News>): Queued<News> {
-    const pacedAt = this.accountOf(waiting.source).pacer.dueAt(waiting.pace, waiting.since);
+    const { source, pace, since } = waiting;
+    const dueAt = this.accountOf(source).pacer.dueAt(pace, since);
+    const pacedAt = pace === "paced" ? Math.max(dueAt, source.notBefore ?? dueAt) : dueAt;
     const regainedAt = Math.max(...this.reservesOf(waiting).map(({ availableAt }) => availableAt));
     if (regainedAt > Math.max(pacedAt, waiting.since)) return { ...waiting, at: regainedAt, waitsFor: "reserve" };
     return { ...waiting, at: pacedAt, waitsFor: "pacing" };

@@ -15,6 +15,8 @@ export interface WakeSource<News> {
   readonly alone?: boolean;
   /** It was made in a wake's run, so the agent may be waking itself with it. */
   readonly isSelfMade?: boolean;
+  /** The awake time until which its paced news is still taking shape. */
+  readonly notBefore?: number;
   /** What it has to tell now, if anything. It keeps that until `delivered` is called. */
   draft(): Draft<News> | undefined;
   /** Pi has recorded its latest draft, in these words. */

@@ -129,3 +129,21 @@ test("a line that is simply printed again wakes again", async () => {
     expect(fenced(rig.wake(MINUTE))).toEqual(["ERROR same"]);
   }
 });
+
+test("a command that clears its screen gets time to notice the agent's last edit", async () => {
+  const { rig, print } = await watching();
+  await print(`${CLEAR}ERROR soon mended\n`);
+  rig.clock.advance(3 * SECOND);
+  await rig.call.toolCalled();
+  expect(rig.wake(500)).toBeUndefined();
+  await print(`${CLEAR}fine\n`);
+  expect(rig.wake(MINUTE)).toBeUndefined();
+});
+
+test("a match that is drawn again with a new time in front is unchanged", async () => {
+  const { rig, print } = await watching();
+  await print(`${CLEAR}5:18:02 PM ERROR same\n`);
+  expect(rig.wake()).toContain("ERROR same");
+  await print(`${CLEAR}5:18:12 PM ERROR same\n`);
+  expect(rig.wake(MINUTE)).toBeUndefined();
+});

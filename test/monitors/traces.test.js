@@ -35,7 +35,7 @@ test.each([
   for (const line of ["serving", ...PYTHON, "GET /health 200"]) await print(`${prefix}${line}\n`);
   const trace = PYTHON.map((line) => prefix + line).join("\n");
   expect(withoutNumbers(await rig.read(monitor, { match, peek: true }))).toBe(trace);
-  expect(fenced(rig.wake())).toEqual([trace]);
+  expect(fenced(rig.wake(100))).toEqual([trace]);
 });
 
 test.each(["Traceback", "KeyError"])(
@@ -72,7 +72,7 @@ test("a long trace keeps each cause, and marks its gaps, also when it comes in p
     rig.engine.save();
   }
   await print("next request\n");
-  expectShortenedJava(fenced(rig.wake())[0]);
+  expectShortenedJava(fenced(rig.wake(100))[0]);
 });
 
 test.each([
@@ -85,4 +85,22 @@ test.each([
   expectShortenedJava(withoutNumbers(await rig.read(monitor, { match: "IllegalState", peek: true })));
   await rig.read(monitor, request);
   expect(rig.wake(MINUTE)).toBeUndefined();
+});
+
+test("a wake waits for a trace that is still arriving, but not for ever", async () => {
+  const rig = await Rig.start();
+  const { print } = await puppet(rig, { match: "Traceback" });
+  for (const line of PYTHON) {
+    await print(`${line}\n`);
+    expect(rig.wake(60)).toBeUndefined();
+  }
+  expect(fenced(rig.wake(60))).toEqual([PYTHON.join("\n")]);
+  rig.clock.advance(MINUTE);
+  await print(`${PYTHON[0]}\n`);
+  const wakes = [];
+  for (let count = 0; count < 11; count++) {
+    await print(`${PYTHON[1]}\n`);
+    wakes.push(rig.wake(60));
+  }
+  expect(wakes.filter(Boolean)).toHaveLength(1);
 });

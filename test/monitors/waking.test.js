@@ -124,7 +124,7 @@ test("a match brings all its indented lines, and a question is tried once", asyn
   );
   await rig.printed(monitor, "Go on?");
   expect(
-    fenced(rig.wake())[0]
+    fenced(rig.wake(100))[0]
       .split("\n")
       .map((line) => line.trim()),
   ).toEqual(["ERROR", ...Array.from({ length: 12 }, (_, n) => `at ${n + 1}`)]);
