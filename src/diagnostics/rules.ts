@@ -84,8 +84,15 @@ export const HEADS: [Kind, RegExp][] = [
 export const CUES =
   /rror(?!s)|ERR|went wrong|━━|\*\* \(|^[A-Z]{1,4}\d{3}|^! |FAIL|[Ff]ail|[Ff]atal|FATAL|CRITICAL|SEVERE|xception|panic|Traceback|not ok|not found|annot |ould not|nable to|denied|No such|unbound|undefined |multiple def|Segmentation|Sanitizer|ELIFECYCLE|\*\*\* |___ | ----|\[!\]|SC\d|\d\) |\.\w{1,8}:\d| line \d|^[eE]: |[✗✘✖✕×●]|\xe2[\x9c\x97]|\xc3\x97/m;
 
-/** Parts of the words that nearly every real error has. V8 finds words this short thirty times as fast as all the cues. */
-export const STRONG_CUES = /rror(?!s)|RROR|FAIL|xcep|anic|atal|ATAL|t ok|d ref|\.go:/;
+/** The starts of the words that nearly every real error has, which can be found far more quickly than all the cues. */
+export const STRONG_WORDS = [
+  ...["error", "Error", "ERROR", "fatal", "Fatal", "FATAL", "xcept", "panic", "not ok", "d reference"],
+  // A colour's sequence ends in m.
+  ...["FAILED", "FAILURE", " FAIL", "mFAIL", "FAIL ", "FAIL\t", "FAIL:"],
+  ...Array.from("123456789", (digit) => `.go:${digit}`),
+];
+/** Tried on the few bytes around one of those. */
+export const STRONG_CUES = /rror[^s]|RROR|FAIL|xcep|panic|atal|ATAL|not ok|d ref|\.go:/;
 
 /** A numbered line of source. */
 export const EXCERPT = /^\s*>?\s*\d+\s*[|│]/;

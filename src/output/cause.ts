@@ -1,11 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ERROR_LENGTH, Errors } from "../diagnostics/errors.ts";
-import { CUES, STRONG_CUES } from "../diagnostics/rules.ts";
+import { CUES, STRONG_CUES, STRONG_WORDS } from "../diagnostics/rules.ts";
 import { type Summary, summarize } from "../diagnostics/summary.ts";
 import type { LogView } from "../state/views.ts";
 import { clean } from "../text/clean.ts";
 import { LogReader, SEGMENT_BYTES } from "./log-reader.ts";
 import { startOfCurrentRun } from "./runs.ts";
+import { WordSieve } from "./word-sieve.ts";
 
 const BLOCK_BYTES = 96 * 1024;
 const TURN_MS = 4;
@@ -14,6 +15,8 @@ const MOST_BYTES_AFTER_SURE_ERROR = 4 * 1024 * 1024;
 const MOST_ERRORS = 20_000;
 /** At each end of a run every cue counts. Between them a block needs a strong one. */
 const END_BYTES = 1024 * 1024;
+
+let sieve: WordSieve | undefined;
 
 /** Why a run has failed, as far as its output tells. */
 export interface Cause extends Summary {
@@ -67,8 +70,8 @@ class ErrorSearch {
     this.position = to;
     this.overlap = 0;
     // Most blocks of a long log are passed over like this, without being cleaned.
-    const cues = from < this.start + END_BYTES || to > reader.end - END_BYTES ? CUES : STRONG_CUES;
-    if (!cues.test(bytes.toString("latin1"))) return;
+    const isNearAnEnd = from < this.start + END_BYTES || to > reader.end - END_BYTES;
+    if (!(isNearAnEnd ? CUES.test(bytes.toString("latin1")) : hasStrongCue(bytes))) return;
     const before = clean(reader.read(this.boundaryNear(from - ERROR_LENGTH), from));
     const own = clean(bytes);
     const after = clean(reader.read(to, this.boundaryNear(to + ERROR_LENGTH)));
@@ -89,4 +92,9 @@ class ErrorSearch {
     if (offset >= this.reader.end) return this.reader.end;
     return offset <= this.start ? this.start : Math.max(this.reader.segmentStart(offset), this.start);
   }
+}
+
+function hasStrongCue(bytes: Buffer): boolean {
+  sieve ??= new WordSieve(STRONG_WORDS);
+  return sieve.some(bytes, STRONG_CUES);
 }

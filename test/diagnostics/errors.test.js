@@ -4,9 +4,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Errors } from "../../src/diagnostics/errors.ts";
 import { kindOf, lineAt } from "../../src/diagnostics/lines.ts";
-import { CUES } from "../../src/diagnostics/rules.ts";
+import { CUES, STRONG_CUES, STRONG_WORDS } from "../../src/diagnostics/rules.ts";
 import { summarize } from "../../src/diagnostics/summary.ts";
 import { findCause } from "../../src/output/cause.ts";
+import { WordSieve } from "../../src/output/word-sieve.ts";
 import { clean } from "../../src/text/clean.ts";
 import { logWith } from "../support/fixtures.js";
 import { ROOT } from "../support/world.js";
@@ -106,4 +107,14 @@ test("any mix of real lines is summed up within its room, in lines that were pri
     },
   );
   await fc.assert(property, { numRuns: 150 });
+});
+
+test("a strong word is found at any offset, between any neighbours", async () => {
+  const sieve = new WordSieve(STRONG_WORDS);
+  const filler = fc.string({ unit: fc.constantFrom(..."bq \n:[7"), minLength: 4 });
+  const property = fc.property(filler, fc.constantFrom(...STRONG_WORDS), filler, (before, word, after) => {
+    expect(sieve.some(Buffer.from(before + word + after), STRONG_CUES)).toBe(true);
+    expect(sieve.some(Buffer.from(`${before}0 errors${after}`), STRONG_CUES)).toBe(false);
+  });
+  await fc.assert(property, { numRuns: 2000 });
 });
