@@ -9,6 +9,9 @@ import { startOfCurrentRun } from "./runs.ts";
 import { WordSieve } from "./word-sieve.ts";
 
 const BLOCK_BYTES = 96 * 1024;
+const STRETCH_BYTES = 1024 * 1024;
+/** So that no word is torn. */
+const STRETCH_OVERLAP_BYTES = 32;
 const TURN_MS = 4;
 /** In a log that is full of errors, more of them are not worth delaying the wake for. Quiet stretches do not count. */
 const MOST_BYTES_AFTER_SURE_ERROR = 4 * 1024 * 1024;
@@ -32,6 +35,7 @@ export async function findCause(log: LogView, maxBytes: number, isWanted: () => 
     let skippedBytes = 0;
     let turnBegan = performance.now();
     while (search.position < reader.end && isWanted()) {
+      if (search.isInQuietStretch) await search.passQuietStretch(isWanted);
       search.readBlock();
       if (skippedBytes === 0 && search.hasEnough) skippedBytes = search.skipTo(reader.end - END_BYTES);
       if (performance.now() - turnBegan < TURN_MS) continue;
@@ -49,6 +53,8 @@ class ErrorSearch {
   position: number;
   private readonly buffer = Buffer.allocUnsafeSlow(BLOCK_BYTES + 4 * SEGMENT_BYTES);
   private bytesAfterSureError = 0;
+  private quietBytes = 0;
+  private stretches: [Buffer, Buffer] | undefined;
   /** How much of the next block's text belongs to the last error of this one. */
   private overlap = 0;
 
@@ -71,13 +77,38 @@ class ErrorSearch {
     this.overlap = 0;
     // Most blocks of a long log are passed over like this, without being cleaned.
     const isNearAnEnd = from < this.start + END_BYTES || to > reader.end - END_BYTES;
-    if (!(isNearAnEnd ? CUES.test(bytes.toString("latin1")) : hasStrongCue(bytes))) return;
+    const hasCue = isNearAnEnd ? CUES.test(bytes.toString("latin1")) : hasStrongCue(bytes);
+    this.quietBytes = hasCue || isNearAnEnd ? 0 : this.quietBytes + bytes.length;
+    if (!hasCue) return;
     const before = clean(reader.read(this.boundaryNear(from - ERROR_LENGTH), from));
     const own = clean(bytes);
     const after = clean(reader.read(to, this.boundaryNear(to + ERROR_LENGTH)));
     const end = before.length + own.length;
     this.overlap = errors.read(before + own + after, before.length + overlap, end) - end;
     if (errors.hasSure) this.bytesAfterSureError += bytes.length;
+  }
+
+  get isInQuietStretch(): boolean {
+    return this.quietBytes >= STRETCH_BYTES && this.position < this.reader.end - END_BYTES - STRETCH_BYTES;
+  }
+
+  /** Goes on until just before the next strong cue. One stretch is read while the one before it is sieved. */
+  async passQuietStretch(isWanted: () => boolean): Promise<void> {
+    const { reader } = this;
+    const step = STRETCH_BYTES - STRETCH_OVERLAP_BYTES;
+    this.stretches ??= [Buffer.allocUnsafeSlow(STRETCH_BYTES), Buffer.allocUnsafeSlow(STRETCH_BYTES)];
+    let at = this.position;
+    let stretch = await reader.readAhead(at, this.stretches[0]);
+    while (at + step < reader.end - END_BYTES && isWanted()) {
+      this.stretches.reverse();
+      const next = reader.readAhead(at + step, this.stretches[0]);
+      const isQuiet = !hasStrongCue(stretch);
+      stretch = await next;
+      if (!isQuiet) break;
+      at += step;
+    }
+    this.position = Math.max(this.boundaryNear(at), this.position);
+    this.quietBytes = 0;
   }
 
   /** Returns how much it has skipped. */

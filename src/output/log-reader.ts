@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
+import { promisify } from "node:util";
 import type { LogView } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
 import { characterStart, NEWLINE, RETURN } from "../text/clean.ts";
@@ -62,6 +63,12 @@ export class LogReader {
     const count = readSync(this.fd, bytes, 0, length, from - this.start);
     if (count < length && fstatSync(this.fd).nlink === 0) throw new LogTrimmedError();
     return bytes.subarray(0, count);
+  }
+
+  /** Fills `into` on another thread. The reader must stay open until that is done. */
+  async readAhead(from: number, into: Buffer): Promise<Buffer> {
+    const { bytesRead } = await promisify(read)(this.fd, into, 0, into.length, from - this.start);
+    return into.subarray(0, bytesRead);
   }
 
   /** Where the last `count` lines begin, but no earlier than `limit`. */

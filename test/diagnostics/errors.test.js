@@ -72,9 +72,9 @@ test("errors that passing tests print do not push a failed test out", async () =
 
 test("an error is found whole wherever it lies in a long log", async () => {
   const error = 'Traceback (most recent call last):\n  File "job.py", line 3, in <module>\n    load()\nKeyError: 7';
-  const filler = quiet(70_000);
+  const filler = quiet(200_000);
   // Blocks are 96 KB, and the middle of a log is searched more coarsely than its ends.
-  for (const near of [0, 96 * 1024 - 80, 96 * 1024 - 40, 14 * 96 * 1024 - 60, filler.length]) {
+  for (const near of [0, 96 * 1024 - 80, 96 * 1024 - 40, 14 * 96 * 1024 - 60, 3.3e6, 4.5e6, 6e6, filler.length]) {
     const at = filler.lastIndexOf("\n", near) + 1;
     const cause = await causeOf(`${filler.slice(0, at)}${error}\n${filler.slice(at)}`);
     expect(cause).toEqual({ text: error, leftOut: 0, isSure: true, skippedBytes: 0 });
