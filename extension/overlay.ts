@@ -66,9 +66,18 @@ function overlayComponent(
   const { kit, closing } = session;
   const rows = (): number =>
     Math.min(tui.terminal.rows, Math.max(Math.floor(tui.terminal.rows * HEIGHT_SHARE), FEWEST_ROWS));
+  const lendTerminal = async (use: (signal: AbortSignal) => Promise<unknown>): Promise<void> => {
+    tui.stop();
+    try {
+      await use(closing);
+    } finally {
+      tui.start();
+      tui.requestRender(true);
+    }
+  };
   const dashboard = new Dashboard(
     follower,
-    { hugs: true, copy: kit.copyToClipboard, quit: done, actions: ACTIONS },
+    { hugs: true, copy: kit.copyToClipboard, quit: done, lendTerminal, actions: ACTIONS },
     { columns: tui.terminal.columns, rows: rows() },
   );
   // A throw from a component would end Pi.

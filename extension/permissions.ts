@@ -40,17 +40,16 @@ export class Permissions {
   /** Resolves if the command may run in that folder. Otherwise throws, with the reason. */
   allowCommand(command: string, call: Call, folder = call.ctx.cwd): Promise<void> {
     const forms = folder === call.ctx.cwd ? [command] : [command, `cd ${quoteForShell(folder)} && ${command}`];
-    return this.allow(forms, "run this directly on this machine", call);
+    return this.allow(forms, forms.at(-1) ?? command, "run this directly on this machine", call);
   }
 
-  /** A line that is typed into a shell is a command too. Enter alone, or one control key, is none. */
-  async allowInput(text: string, call: Call): Promise<void> {
-    if (/^(?:\s*|\p{Cc})$/u.test(text)) return;
-    await this.allow([text], "type this into a terminal on this machine", call);
+  /** What is typed into a shell is a command too. */
+  async allowInput(lines: string[], call: Call): Promise<void> {
+    if (lines.length > 0) await this.allow(lines, lines.join("\n"), "type this into a terminal on this machine", call);
   }
 
-  /** `forms` are ways to write one command, of which the last says most. */
-  private async allow(forms: string[], action: string, { id, ctx }: Call): Promise<void> {
+  /** The guards are asked about each of `forms`, and the user about `shown`. */
+  private async allow(forms: string[], shown: string, action: string, { id, ctx }: Call): Promise<void> {
     const tool = this.probe.bashTool(ctx);
     let needsConsent = tool !== "builtin";
     for (const form of tool === "off" ? [] : forms) {
@@ -59,7 +58,7 @@ export class Permissions {
     }
     if (!needsConsent || this.hasStandingConsent) return;
     const { reason, gap } = DOUBTS[tool];
-    const question = `The agent wants to ${action}, although ${reason}:\n$ ${visible(forms.at(-1) ?? "")}\n${gap}`;
+    const question = `The agent wants to ${action}, although ${reason}:\n$ ${visible(shown)}\n${gap}`;
     const choice = ctx.hasUI
       ? await ctx.ui.select(question, [ONCE, ALWAYS, "Refuse"], { signal: ctx.signal, blockedKind: "permission" })
       : undefined;

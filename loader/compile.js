@@ -19,7 +19,7 @@ export async function compile(root) {
     target: "node22",
     jsx: "automatic",
     mainFields: ["module", "main"],
-    external: ["node-pty", "react-devtools-core"],
+    external: ["node-pty", "@xterm/headless", "react-devtools-core"],
     // Given `fetch`, Ink's layout engine would load Node's whole HTTP client to read a data URL.
     define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', fetch: "undefined" },
     banner: { js: requireBanner(root) },

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { type Key as InkKey, render, useInput, usePaste, useStdin } from "ink";
 import { type ReactElement, useEffect, useSyncExternalStore } from "react";
 import { Follower, type Locate } from "../src/client/follower.ts";
@@ -34,16 +35,48 @@ export async function showFullScreen(locate: Locate, { bundle }: Install): Promi
   const { stdout, stdin } = process;
   if (!stdout.isTTY || !stdin.isTTY) throw new Error("The dashboard needs a terminal.");
   const size = (): Size => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
-  const quit = (): void => ink.unmount();
+  const closing = new AbortController();
+  const quit = (): void => closing.abort();
   // Through the terminal, so that it reaches the user's own clipboard over SSH too.
   const copy = async (text: string): Promise<void> =>
     void stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
-  const dashboard = new Dashboard(new Follower(locate, bundle), { hugs: false, copy, quit, actions: ACTIONS }, size());
+  const failure = Promise.withResolvers<never>();
+  let loan: Promise<unknown> | undefined;
+  const lendTerminal = async (use: (signal: AbortSignal) => Promise<unknown>): Promise<void> => {
+    try {
+      loan = hide().then(() => use(closing.signal));
+      await loan;
+    } finally {
+      if (!closing.signal.aborted) hide = show(dashboard, size, failure.reject);
+    }
+  };
+  const place = { hugs: false, copy, quit, lendTerminal, actions: ACTIONS };
+  const dashboard = new Dashboard(new Follower(locate, bundle), place, size());
+  let hide = show(dashboard, size, failure.reject);
+  for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 })) {
+    process.once(signal, () => {
+      process.exitCode = 128 + number;
+      quit();
+    });
+  }
+  try {
+    await Promise.race([once(closing.signal, "abort"), failure.promise]);
+  } finally {
+    await Promise.allSettled([loan]);
+    await hide();
+    dashboard.close();
+  }
+}
+
+/** Returns how to give the terminal back. */
+function show(dashboard: Dashboard, size: () => Size, fail: (error: unknown) => void): () => Promise<void> {
+  const { stdout } = process;
   const screen = new Screen(stdout);
   const resize = (): void => {
     screen.forget();
     dashboard.resize(size());
   };
+  dashboard.resize(size());
   const ink = render(<Live dashboard={dashboard} theme={unlessNoColor(terminalTheme)} />, {
     ...framesTo({
       columns: () => dashboard.size.columns,
@@ -52,20 +85,14 @@ export async function showFullScreen(locate: Locate, { bundle }: Install): Promi
     }),
     kittyKeyboard: { mode: "auto", flags: ["disambiguateEscapeCodes", "reportEventTypes"] },
   });
+  const exited = ink.waitUntilExit().catch(fail);
   stdout.on("resize", resize);
-  for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 })) {
-    process.once(signal, () => {
-      process.exitCode = 128 + number;
-      quit();
-    });
-  }
-  try {
-    await ink.waitUntilExit();
-  } finally {
+  return async () => {
     stdout.off("resize", resize);
-    dashboard.close();
+    ink.unmount();
+    await exited;
     screen.close();
-  }
+  };
 }
 
 export function Live({ dashboard, theme }: { dashboard: Dashboard; theme: Theme }): ReactElement {

@@ -32,5 +32,6 @@ export class Screen {
   close = (): void => {
     if (this.isOpen) this.stdout.write(GIVE_BACK);
     this.isOpen = false;
+    process.off("exit", this.close);
   };
 }

@@ -38,6 +38,7 @@ export interface Answer {
 
 interface Behaviour<Arguments> {
   annotations: ToolAnnotations;
+  executionMode?: ToolDefinition["executionMode"];
   /** The call, in a few words for the transcript. */
   summary(args: Partial<Arguments>): unknown[];
   run(args: Arguments, call: Call): Promise<Answer>;
@@ -59,6 +60,7 @@ export function defineTool<Tool extends ToolText>(
     description,
     parameters,
     annotations: behaviour.annotations,
+    executionMode: behaviour.executionMode,
     ...toolRenderers(name, behaviour.summary, kit),
     prepareArguments: (args) => tidy(args, tool),
     async execute(id, args, signal, onUpdate, ctx) {

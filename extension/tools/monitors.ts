@@ -1,6 +1,6 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { monitorList } from "../../src/agent/monitor-list.ts";
-import { stoppedResult, typedResult } from "../../src/agent/monitor-results.ts";
+import { stoppedResult } from "../../src/agent/monitor-results.ts";
 import {
   MONITOR_CREATE,
   MONITOR_INPUT,
@@ -11,7 +11,7 @@ import {
   WATCH,
 } from "../../src/agent/tools.ts";
 import { describeProgress } from "../../src/state/describe.ts";
-import { checkSizes, parseId } from "../../src/state/limits.ts";
+import { parseId } from "../../src/state/limits.ts";
 import type { Session } from "../session.ts";
 import { defineTool, isNested, label, READS, REMOVES, RUNS_COMMANDS } from "./define.ts";
 import { startMonitor, updateMonitor } from "./starting.ts";
@@ -62,16 +62,15 @@ export function monitorTools(session: Session): ToolDefinition[] {
     }),
     defineTool(kit, MONITOR_INPUT, {
       annotations: RUNS_COMMANDS,
-      summary: ({ monitorId, text }) => [label(monitorId), text],
-      async run({ monitorId, text, end = false }, call) {
-        checkSizes({ text });
-        const engine = await session.project.engineOf(monitorId);
-        // First, so that the user is not asked about a monitor that does not exist.
-        await engine.awaitMonitor(monitorId, -1);
-        await session.permissions.allowInput(text, call);
-        call.signal?.throwIfAborted();
-        await engine.typeInto(monitorId, text, end);
-        return { text: typedResult(parseId("monitor", monitorId)) };
+      // The guards judge each call's keys together with those of the call before.
+      executionMode: "sequential",
+      summary: ({ monitorId, text, keys }) => [label(monitorId), text, keys],
+      async run({ monitorId, ...input }, call) {
+        const { project, permissions } = session;
+        // First, so that the user is not asked about an input that would be refused anyway.
+        const lines = await (await project.engineOf(monitorId)).previewInput(monitorId, input);
+        await permissions.allowInput(lines, call);
+        return { text: [await project.converse(monitorId, input, isNested(call.id), call.signal)] };
       },
     }),
     defineTool(kit, MONITOR_UPDATE, {

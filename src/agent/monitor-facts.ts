@@ -11,7 +11,7 @@ import {
   monitorLabel,
   plural,
 } from "../state/describe.ts";
-import type { Ending, MonitorView } from "../state/views.ts";
+import type { Ending, MonitorView, ScreenView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { roughDuration } from "../time/duration.ts";
 import type { Paragraph } from "./message.ts";
@@ -39,6 +39,10 @@ export function headingOfCause({ leftOut, skippedBytes }: Cause): string {
     skippedBytes > 0 && `${describeBytes(skippedBytes)} of the output after them not searched`,
   ].filter(Boolean);
   return `Errors, picked from the run's output${omissions.length > 0 ? ` (${omissions.join("; ")}; MonitorOutput with match finds more)` : ""}:`;
+}
+
+export function headingOfScreen({ row, column }: ScreenView): string {
+  return `Its screen, with the cursor in row ${row}, column ${column}:`;
 }
 
 export function asPrompts(prompts: string[]): string[] {

@@ -9,6 +9,7 @@ const REMARKS: Record<Exclude<Remark, "started" | "ended" | "cleared">, string> 
   "restarted-by-script": "A script restarted it.",
   kept: "The user has set keep, so it outlives this Pi.",
   "no-longer-kept": "The user has turned keep off, so it ends with this Pi.",
+  "handed-back": "The user took its terminal over, and has handed it back. MonitorOutput shows how it stands now.",
   adopted: "It was kept running, and is now this session's.",
   "taken-along": "It was taken along from the previous session.",
 };

@@ -13,7 +13,15 @@ import type { Cancel, Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
 import { textOf } from "./message.ts";
-import { asPrompts, GAVE_WAY, headingOfCause, notYours, RESULT_BYTES, statusOf } from "./monitor-facts.ts";
+import {
+  asPrompts,
+  GAVE_WAY,
+  headingOfCause,
+  headingOfScreen,
+  notYours,
+  RESULT_BYTES,
+  statusOf,
+} from "./monitor-facts.ts";
 
 const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
@@ -32,6 +40,8 @@ export interface OutputRequest {
   peek?: boolean;
   /** The wait has been cut short by a message from the user, so this only reads. */
   gaveWay?: boolean;
+  /** Its tail is the reply to an input. */
+  isReply?: boolean;
 }
 
 /** A monitor as a reader needs it, whether or not its engine runs. */
@@ -72,12 +82,18 @@ export async function monitorOutput(
   const waitedOut = await waitFor(monitor, search, wait, clock, signal);
 
   const view = monitor.view();
-  const found = search ? matches(search, view, wait.skipsOldOutput) : lastLines(monitor, count, reading);
+  const screen = reading && reading.upTo >= view.log.end ? undefined : view.screen;
+  let found: Found;
+  if (search) found = matches(search, view, wait.skipsOldOutput);
+  else if (screen) found = { lines: screen.lines.map((text) => ({ text })), heading: () => headingOfScreen(screen) };
+  else found = lastLines(monitor, count, reading, request.isReply);
   const cause = found.isWhole ? undefined : monitor.pendingCause?.();
   const lines = fitted(found.lines.slice((cause?.text.split("\n").length ?? 0) - MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
-  const prompts = request.peek ? [] : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)));
+  const prompts = request.peek
+    ? []
+    : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)) || read.has(line.trimEnd()));
   if (!request.peek && cause) monitor.reading?.met(cause.text.split("\n"), view.log.end);
   if (!request.peek && search) monitor.reading?.met([...read], view.log.end);
   else if (!request.peek) monitor.reading?.readUpTo(view.log.end);
@@ -170,7 +186,7 @@ function withRestartMarks(lines: Line[], log: LogView): Line[] {
   });
 }
 
-function lastLines(monitor: Readable, count: number, reading: Reading | undefined): Found {
+function lastLines(monitor: Readable, count: number, reading: Reading | undefined, isReply = false): Found {
   const tail = reading
     ? unknownTailOf(monitor.view().log, reading.upTo, count, TAIL_WINDOW_BYTES, (line, end) =>
         reading.hasMet(line, end),
@@ -184,10 +200,15 @@ function lastLines(monitor: Readable, count: number, reading: Reading | undefine
       ...(tail.earlierBytes > 0 ? [`${describeBytes(tail.earlierBytes)} of earlier output`] : []),
     ];
     if (omissions.length > 0) return `The last ${plural(shown, "line")} (left out: ${omissions.join(" and ")}):`;
+    if (isReply) return shown > 0 ? "Its reply:" : "It has printed nothing since.";
     if (reading) return shown > 0 ? `${plural(shown, "unread line")}:` : "No unread output.";
     return shown > 0 ? `All output, ${plural(shown, "line")}:` : "No output.";
   };
-  return { lines, heading, isWhole: !reading && tail.earlierBytes === 0 && fitted(lines).length === lines.length };
+  return {
+    lines,
+    heading,
+    isWhole: !reading && !isReply && tail.earlierBytes === 0 && fitted(lines).length === lines.length,
+  };
 }
 
 function countOutput(lines: Line[]): number {

@@ -86,12 +86,6 @@ export function stoppedResult(id: string, monitor: MonitorView | undefined, now:
   return [`Monitor #${id}: ${state}. No wake will come from it.`];
 }
 
-export function typedResult(id: string): Lines {
-  return [
-    `Sent to monitor #${id}. To read the answer, use MonitorOutput with wait and match, which looks only at what follows this input.`,
-  ];
-}
-
 function promiseToWake({ wakesOn }: MonitorView): string {
   return `You will be woken when ${wakesOn.join(", or when ")}. Do not poll: carry on, or end your turn.`;
 }

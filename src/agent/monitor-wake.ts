@@ -7,7 +7,7 @@ import { roughDuration, SECOND } from "../time/duration.ts";
 import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
 import { type Paragraph, sectionOf } from "./message.ts";
-import { adviceOn, asPrompts, commandAndFolder, headingOfCause, STARTED_BY } from "./monitor-facts.ts";
+import { adviceOn, asPrompts, commandAndFolder, headingOfCause, headingOfScreen, STARTED_BY } from "./monitor-facts.ts";
 import { describeReady } from "./monitor-ready.ts";
 
 const LAST_LINES_AFTER_ERRORS = 8;
@@ -68,7 +68,11 @@ function outputOf(wake: MonitorWake): Paragraph[] {
   const tail = wake
     .lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES)
     .filter((line) => !amongErrors.has(line));
-  if (tail.length > 0) add("Last lines:", Excerpt.of(`${tail.join("\n")}\n`).render(room));
+  if (tail.length > 0)
+    add(
+      wake.monitor.screen ? headingOfScreen(wake.monitor.screen) : "Last lines:",
+      Excerpt.of(`${tail.join("\n")}\n`).render(room),
+    );
   else if (!cause) paragraphs.push("It has printed nothing.");
   return paragraphs;
 }
@@ -98,7 +102,7 @@ function linesSince(wake: MonitorWake): string {
 }
 
 function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {
-  if (notices.some(({ kind }) => kind === "silent" || kind === "stderr-only" || kind === "ready")) return true;
+  if (notices.some(({ kind }) => ["silent", "stderr-only", "ready", "question"].includes(kind))) return true;
   if (!ending || isCalledOff(ending)) return false;
   // A watcher that ends well has had each of its lines delivered already.
   return !(spec.kind === "watcher" && ending.status === "completed");
@@ -108,6 +112,12 @@ function noticeText(notice: Notice, monitor: MonitorView): { title: string; advi
   switch (notice.kind) {
     case "ready":
       return { title: describeReady(monitor) };
+    case "question":
+      return {
+        title: "waiting for input",
+        advice:
+          "Answer with MonitorInput. If only the user can answer, tell them that pi-monitors attach takes it over.",
+      };
     case "ready-failed":
       return { title: "there is no telling when it is ready", advice: notice.reason };
     case "silent":

@@ -88,9 +88,14 @@ export const MONITOR_OUTPUT = {
 
 export const MONITOR_INPUT = {
   name: "MonitorInput",
-  description: "Type one line into a terminal monitor. A lone \\u0003 is Ctrl+C.",
-  properties: { monitorId: text(), text: text(), end: flag("Then send end-of-file") },
-  required: ["monitorId", "text"],
+  description: "Type into a terminal monitor, and get its reply or its screen.",
+  properties: {
+    monitorId: text(),
+    text: text("One line. Enter is added, unless keys follow"),
+    keys: text("tmux names, e.g. Down Down Enter, C-c, Escape, Space, y"),
+    end: flag("Then send end-of-file"),
+  },
+  required: ["monitorId"],
 } as const;
 
 export const MONITOR_UPDATE = {

@@ -62,6 +62,7 @@ function monitorJson(monitor: MonitorView): object {
     command: monitor.command,
     cwd: monitor.cwd,
     keep: monitor.keep,
+    waitingForInput: monitor.isWaitingForInput === true,
     ports: monitor.ports ?? [],
     pid: "pid" in phase ? phase.pid : undefined,
     exitCode: ending?.exit.code,

@@ -11,7 +11,7 @@ import type { Install } from "../system/paths.ts";
 import { cleanText } from "../text/text.ts";
 import { printList, printSessions } from "./list.ts";
 import { printLogs } from "./logs.ts";
-import { emit, input, manageLoop, restart, run, stop, trust, wait } from "./verbs.ts";
+import { emit, input, manageLoop, restart, run, stop, takeOver, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;
 const FOOTER = `
@@ -94,6 +94,9 @@ function defineProgram(install: Install, screens: Screens): Command {
     .argument("<text...>")
     .option("--end", "then send end-of-file")
     .action((id, words, { end = false }) => to("change", (project) => input(project, id, words.join(" "), end)));
+  monitorVerb("attach", "take over a terminal monitor, until Ctrl+]").action((id) =>
+    to("change", (project) => takeOver(project, id)),
+  );
   monitorVerb("wait", "wait for a monitor, and exit with its exit code").action((id) =>
     to("look", (project) => wait(project, id)),
   );

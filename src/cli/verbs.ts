@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { attach } from "../client/attach.ts";
 import type { Project } from "../client/project.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
 import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
@@ -26,7 +27,21 @@ export async function restart(project: Project, id: string): Promise<void> {
 }
 
 export async function input(project: Project, id: string, text: string, end: boolean): Promise<void> {
-  await (await project.engineOf(id)).typeInto(id, text, end);
+  await (await project.engineOf(id)).typeInto(id, { text, end });
+}
+
+export async function takeOver(project: Project, id: string): Promise<void> {
+  const engine = await project.engineOf(id);
+  const signalled = new AbortController();
+  for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const) {
+    process.once(signal, () => {
+      process.exitCode = 128 + constants.signals[signal];
+      signalled.abort();
+    });
+  }
+  if (process.stdout.isTTY) console.error(`pi-monitors: Taking over monitor ${id}. Ctrl+] hands it back.`);
+  const outcome = await attach(engine, id, process, signalled.signal);
+  console.error(`pi-monitors: Monitor ${id} ${outcome === "ended" ? "has ended" : "runs on"}.`);
 }
 
 export async function manageLoop({ engines }: Project, id: string, action: LoopAction): Promise<void> {

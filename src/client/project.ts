@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { ListedMonitor } from "../agent/monitor-list.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
+import type { Input } from "../monitors/terminal/input.ts";
 import type { Shell } from "../process/invocation.ts";
 import { PROTOCOL, type ReadyAnswer } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
@@ -79,6 +80,11 @@ export class Project {
   async awaitReady(id: string, limitMs: number, signal?: AbortSignal): Promise<ReadyAnswer> {
     const client = await this.clientOf(id);
     return client.cancellable(signal, (ticket) => client.call.awaitReady(id, limitMs, ticket));
+  }
+
+  async converse(id: string, input: Input, peek: boolean, signal?: AbortSignal): Promise<string> {
+    const client = await this.clientOf(id);
+    return client.cancellable(signal, (ticket) => client.call.converse(id, input, peek, ticket));
   }
 
   private async clientOf(id: string): Promise<Client> {

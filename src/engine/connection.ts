@@ -6,6 +6,7 @@ import { consumeCalls } from "./consume-calls.ts";
 import { controlCalls } from "./control-calls.ts";
 import type { Engine } from "./engine.ts";
 import type { LeaseFeeds } from "./lease-feeds.ts";
+import { handBack, terminalCalls } from "./terminal-calls.ts";
 import { viewCalls } from "./view-calls.ts";
 import type { Viewers } from "./viewers.ts";
 
@@ -43,6 +44,7 @@ export function connect(
     cancel: (ticket) => caller.cancel(ticket),
     ...viewCalls(engine, viewers, caller),
     ...controlCalls(engine, caller),
+    ...terminalCalls(engine, caller),
     ...consumeCalls(engine, feeds, caller),
   };
   // Sessions hear of a call's effects before the caller gets its answer, so that no one acts on an old status.
@@ -60,6 +62,7 @@ export function connect(
   function close(): void {
     caller.close();
     viewers.remove(caller);
+    handBack(engine, caller);
     engine.monitors.show(caller, undefined);
     const lease = feeds.detach(caller);
     void during(async () => lease && engine.leases.end(lease));

@@ -17,17 +17,7 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     throw new Error("Loops need an open Pi session.");
   }
 
-  function stopperOf({ owner }: Monitor): Stopper {
-    if (!caller.lease) return "user";
-    return owner === caller.lease ? "agent" : "other-session";
-  }
-
-  /** Other sessions may read and stop a monitor, but only its own agent and the user may change it. */
-  function changeable(id: string): Monitor {
-    const monitor = engine.monitor(id);
-    if (stopperOf(monitor) !== "other-session") return monitor;
-    throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
-  }
+  const changeable = (id: string): Monitor => changeableBy(caller, engine.monitor(id));
 
   return {
     checkMonitor: (request) => monitors.check(request, leases.home?.listing.cwd ?? engine.boot.project),
@@ -41,7 +31,7 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     async stopMonitor(id) {
       if (caller.lease && !monitors.find(id) && engine.wasOnce(parseId("monitor", id))) return undefined;
       const monitor = engine.monitor(id);
-      await monitors.stop(monitor, stopperOf(monitor));
+      await monitors.stop(monitor, stopperOf(caller, monitor));
       return monitor.view();
     },
     async restartMonitor(id, spareShell, by) {
@@ -57,7 +47,6 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     },
     awaitReady: (id, limitMs, ticket) =>
       caller.cancellable(ticket, (signal) => awaitReady(changeable(id), limitMs, engine.clock, signal)),
-    typeInto: (id, text, end) => monitors.type(changeable(id), text, end),
 
     checkLoop: (request) => void loops().check(request),
     createLoop: (request) => loops().create(request),
@@ -68,4 +57,15 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
       return loops().emit(event.trim(), payload, { toolCallId });
     },
   };
+}
+
+/** Other sessions may read and stop a monitor, but only its own agent and the user may change it. */
+export function changeableBy(caller: Caller, monitor: Monitor): Monitor {
+  if (stopperOf(caller, monitor) !== "other-session") return monitor;
+  throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
+}
+
+function stopperOf({ lease }: Caller, { owner }: Monitor): Stopper {
+  if (!lease) return "user";
+  return owner === lease ? "agent" : "other-session";
 }

@@ -1,7 +1,6 @@
 import type { Monitor } from "../monitors/monitor.ts";
 import { asProgress } from "../monitors/records.ts";
 import { tryToLookUpPorts } from "../monitors/serving.ts";
-import { requireRunning } from "../monitors/supervisor.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { MonitorChange } from "../protocol/calls.ts";
 import { checkSizes } from "../state/limits.ts";
@@ -18,7 +17,7 @@ export async function updateMonitor(
   const { keep, match, restartWith, ...given } = change;
   checkSizes(change);
   const onlyKeeps = keep !== undefined && Object.keys(change).length === 1;
-  if (!onlyKeeps && !restartWith) requireRunning(monitor);
+  if (!onlyKeeps && !restartWith) monitor.requireRunning();
   const progress = checkProgress(given);
   const pattern = match === undefined ? undefined : checkMatch(monitor, match);
   const changesKeep = keep !== undefined && keep !== monitor.keep;

@@ -18,30 +18,6 @@ import type { Lease } from "./lease.ts";
 import type { Viewers } from "./viewers.ts";
 
 export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Local<ViewCalls> {
-  /** Only its owner's reading uses up a monitor's news. */
-  function readable(monitor: Monitor): Readable {
-    const isOwner = caller.lease !== undefined && monitor.owner === caller.lease;
-    return {
-      view: () => monitor.view(),
-      tail: (count, maxBytes) => monitor.tail(count, maxBytes),
-      isBetweenRuns: () => monitor.isBetweenRuns,
-      onMove: (listener) => monitor.onMove(listener),
-      reading: isOwner ? monitor.outbox.reading : undefined,
-      pendingCause: () => (isOwner && !monitor.outbox.hasEndFor(caller.lease?.sessionId) ? undefined : monitor.cause),
-      markRead: isOwner ? (isKnown) => monitor.markRead(isKnown) : undefined,
-    };
-  }
-
-  /** A long list has no room for every line, so only those in its text count as shown. */
-  function markListed(listed: ListedMonitor[], lease: Lease): void {
-    const shown = new Set(monitorList(listed, lease.holder, engine.clock.now()).split("\n"));
-    for (const { view, lastLines } of listed) {
-      const { owner, outbox } = engine.monitor(view.id);
-      const lines = lastLines.filter((line) => shown.has(line));
-      if (owner === lease) outbox.reading.met(lines, view.log.end);
-    }
-  }
-
   return {
     async snapshot(holder) {
       await tryToLookUpPorts(engine.monitors.listed);
@@ -54,12 +30,12 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
         view: monitor.view(),
         lastLines: monitor.tail(LISTED_LINES, LISTED_BYTES).lines.map((line) => cut(line, LISTED_LINE_LENGTH)),
       }));
-      if (caller.lease) markListed(listed, caller.lease);
+      if (caller.lease) markListed(engine, listed, caller.lease);
       return listed;
     },
     readOutput: (id, request, ticket) =>
       caller.cancellable(ticket, (signal) =>
-        monitorOutput(readable(engine.monitor(id)), request, engine.clock, signal),
+        monitorOutput(readableBy(caller, engine.monitor(id)), request, engine.clock, signal),
       ),
     awaitMonitor: (id, beyond = Number.POSITIVE_INFINITY) =>
       caller.cancellable(undefined, async (signal) => {
@@ -72,4 +48,28 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
       caller.cancellable(ticket, (signal) => searchLog(engine.monitor(id).log.view(), search, signal)),
     showMonitor: (id) => engine.monitors.show(caller, id),
   };
+}
+
+/** Only its owner's reading uses up a monitor's news. */
+export function readableBy(caller: Caller, monitor: Monitor): Readable {
+  const isOwner = caller.lease !== undefined && monitor.owner === caller.lease;
+  return {
+    view: () => monitor.view(),
+    tail: (count, maxBytes) => monitor.tail(count, maxBytes),
+    isBetweenRuns: () => monitor.isBetweenRuns,
+    onMove: (listener) => monitor.onMove(listener),
+    reading: isOwner ? monitor.outbox.reading : undefined,
+    pendingCause: () => (isOwner && !monitor.outbox.hasEndFor(caller.lease?.sessionId) ? undefined : monitor.cause),
+    markRead: isOwner ? (isKnown) => monitor.markRead(isKnown) : undefined,
+  };
+}
+
+/** A long list has no room for every line, so only those in its text count as shown. */
+function markListed(engine: Engine, listed: ListedMonitor[], lease: Lease): void {
+  const shown = new Set(monitorList(listed, lease.holder, engine.clock.now()).split("\n"));
+  for (const { view, lastLines } of listed) {
+    const { owner, outbox } = engine.monitor(view.id);
+    const lines = lastLines.filter((line) => shown.has(line));
+    if (owner === lease) outbox.reading.met(lines, view.log.end);
+  }
 }

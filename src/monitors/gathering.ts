@@ -15,6 +15,10 @@ export class Gathering {
     return this.gathered;
   }
 
+  get notices(): Batch["notices"] {
+    return this.gathered.notices;
+  }
+
   get ending(): Batch["ending"] {
     return this.gathered.ending;
   }

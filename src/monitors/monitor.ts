@@ -6,7 +6,18 @@ import type { LogFolder } from "../output/log-folder.ts";
 import type { Pattern } from "../output/pattern.ts";
 import { type Tail, tailOf, tailOfRun } from "../output/tail.ts";
 import type { Run, Stream } from "../process/run.ts";
-import type { Ending, Exit, MonitorView, OpenMonitor, Outcome, Phase, Progress, Stopper } from "../state/views.ts";
+import { describePhase } from "../state/describe.ts";
+import type {
+  Ending,
+  Exit,
+  MonitorView,
+  OpenMonitor,
+  Outcome,
+  Phase,
+  Progress,
+  ScreenView,
+  Stopper,
+} from "../state/views.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
@@ -21,6 +32,8 @@ import { isSameOutcome } from "./records.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
 import { Serving, tryToLookUpPorts } from "./serving.ts";
 import { isAwaited, isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
+import { Console } from "./terminal/console.ts";
+import type { Input } from "./terminal/input.ts";
 
 const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
 const HEALTHY_UPTIME_MS = MINUTE;
@@ -59,6 +72,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   isDismissed = false;
   /** The errors of its last run, if that has failed. */
   cause: Cause | undefined;
+  /** The terminal of the run that is under way, if it has one. */
+  console: Console | undefined;
+  /** What a full-screen program showed when it ended. */
+  private lastScreen: ScreenView | undefined;
   private inputOffset: number | undefined;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
@@ -219,15 +236,25 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return this.outbox.markRead(isKnown);
   }
 
-  type(text: string, end: boolean): void {
-    if (!this.run?.keyboard) {
-      throw new Error(
-        `Monitor #${this.id} has no terminal to type into. Start the command again with terminal: true, or with run --terminal.`,
-      );
-    }
-    this.run.keyboard.type(text, end);
+  requireRunning(): void {
+    if (!this.isRunning)
+      throw new Error(`Monitor #${this.id} has ended (${describePhase(this.view(), 0)}). Start a new one.`);
+  }
+
+  requireConsole(): Console {
+    this.requireRunning();
+    if (this.console && this.run?.keyboard) return this.console;
+    throw new Error(
+      `Monitor #${this.id} has no terminal to type into. Start the command again with terminal: true, or with run --terminal.`,
+    );
+  }
+
+  /** Throws at once if it cannot be typed. */
+  type(input: Input): Promise<void> {
+    const typing = this.requireConsole().type(input);
     this.inputOffset = this.log.view().end;
     for (const listener of this.streams) listener.markAnswered();
+    return typing;
   }
 
   logMoved(): void {
@@ -256,12 +283,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   tail(count: number, maxBytes: number): Tail {
+    const { screen } = this;
+    if (screen) return { lines: screen.lines.slice(-count), earlierBytes: 0 };
     return tailOf(this.log.view(), count, maxBytes, this.log.unsaved);
   }
 
-  /** Of the current run. */
+  /** Of the current run, or else all of its screen. */
   lastLines(count: number): string[] {
-    return tailOfRun(this.log.view(), count, LAST_LINES_BYTES, this.log.unsaved);
+    return this.screen?.lines ?? tailOfRun(this.log.view(), count, LAST_LINES_BYTES, this.log.unsaved);
   }
 
   view(): MonitorView {
@@ -282,6 +311,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       restarts: this.restarts,
       ...this.serving.view(spec.ready),
       inputOffset: this.inputOffset,
+      screen: this.screen,
+      isWaitingForInput: this.console?.isWaitingForInput,
+      isTakenOver: this.console?.person !== undefined,
       progress: this.progress,
       outcome: this.outcome,
       log: this.log.view(),
@@ -292,8 +324,12 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   save(): SavedMonitor {
     const { spec, startedIn, unattendedSince, isDismissed, cause } = this;
-    const view = { ...this.view(), activity: [] };
+    const view = { ...this.view(), activity: [], screen: undefined, isTakenOver: undefined };
     return { view, spec, outbox: this.outbox.save(), startedIn, unattendedSince, isDismissed, cause };
+  }
+
+  private get screen(): ScreenView | undefined {
+    return this.console ? this.console.screen.view : this.lastScreen;
   }
 
   /** What it prints while it is being stopped on purpose is no longer wanted. */
@@ -350,8 +386,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
     this.serving.beginRun(this.spec.ready, this.restarts === 0);
+    this.lastScreen = undefined;
+    this.console = this.spec.terminal ? this.newConsole() : undefined;
     this.run = await starter((stream, chunk) => {
       this.deadlines?.sawOutput(stream === "stdout");
+      this.console?.write(chunk);
       merged.write(stream, chunk);
       listeners[stream].write(chunk);
       this.serving.write(stream, chunk);
@@ -363,8 +402,32 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.run = undefined;
     merged.flush();
     this.serving.endRun();
+    this.closeConsole();
     for (const listener of this.streams.splice(0)) listener.end();
     return exit;
+  }
+
+  private newConsole(): Console {
+    const program = {
+      run: () => this.run,
+      asked: () => this.stopping ?? this.outbox.postQuestion(),
+      changed: () => {
+        if (!this.console?.isWaitingForInput || this.console.person) this.outbox.withdrawNotice("question");
+        this.emit("moved");
+        this.world.moved();
+      },
+    };
+    return new Console(program, this.world.clock);
+  }
+
+  private closeConsole(): void {
+    const { console } = this;
+    if (!console) return;
+    if (console.person) this.outbox.remark("handed-back");
+    this.lastScreen = console.screen.view;
+    this.console = undefined;
+    console.end();
+    this.outbox.withdrawNotice("question");
   }
 
   private record(chunk: Buffer): void {

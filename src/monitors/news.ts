@@ -31,7 +31,7 @@ export interface MonitorNote extends About {
 
 /** Something about a monitor's state that is worth a wake. */
 export type Notice =
-  | { kind: "silent" | "stderr-only" | "signals-expired" | "ready" }
+  | { kind: "silent" | "stderr-only" | "signals-expired" | "ready" | "question" }
   | { kind: "pattern-failed" | "ready-failed"; reason: string };
 
 /** Something that has happened to a monitor behind the agent's back, and is worth a note. */
@@ -44,7 +44,8 @@ export type Remark =
   | "adopted"
   | "taken-along"
   | "ended"
-  | "cleared";
+  | "cleared"
+  | "handed-back";
 
 export interface SavedBatch extends Pick<Batch, "signal" | "notices" | "ending" | "heard"> {
   lines: SavedExcerpt;

@@ -120,6 +120,13 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.post("paced");
   }
 
+  /** Unless the agent has seen it. A program can ask without end, so this is paced. */
+  postQuestion(): void {
+    if (this.hasSeenLastLine) return;
+    this.fresh.notices.push({ kind: "question" });
+    this.post("paced");
+  }
+
   postNotice(notice: Notice): void {
     this.fresh.notices.push(notice);
     this.post("free");
@@ -184,6 +191,8 @@ export class Outbox implements WakeSource<MonitorNews> {
       const hasRest = batch.lines.without((line) => isKnown(line) || line === "" || isGapLine(line)).lineCount > 0;
       batch.lines = hasRest ? batch.lines.without(isKnown) : new Excerpt();
       batch.ending = undefined;
+      if (this.notices.some(isQuestion) && isKnown(this.lastLine))
+        batch.notices = batch.notices.filter((notice) => !isQuestion(notice));
     }
     if (read.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.retractIfEmpty();
@@ -199,7 +208,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   get notices(): Notice[] {
-    return [...this.drafted.notices, ...this.fresh.notices];
+    return [...this.drafted.notices, ...this.gathering.notices];
   }
 
   /** From now on it tells `owner`, or no one. */
@@ -254,6 +263,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.reading.met(text.split("\n"), this.logEndAtDraft);
     if (this.drafted.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.drafted = new Batch();
+    if (this.notices.some(isQuestion) && this.hasSeenLastLine) this.withdrawNotice("question");
     this.retractIfEmpty();
   }
 
@@ -268,6 +278,15 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.endIsFor = saved.endIsFor;
     this.note = PendingNote.restore(saved);
     this.isSelfMade = saved.isSelfMade;
+  }
+
+  private get lastLine(): string {
+    return this.monitor.lastLines(5).findLast((line) => line.trim() !== "") ?? "";
+  }
+
+  private get hasSeenLastLine(): boolean {
+    const { end } = this.monitor.view().log;
+    return this.reading.upTo >= end || this.reading.hasMet(this.lastLine, end);
   }
 
   private get fresh(): Batch {
@@ -306,6 +325,10 @@ export class Outbox implements WakeSource<MonitorNews> {
       lastLines: (count) => monitor.lastLines(count),
     };
   }
+}
+
+function isQuestion({ kind }: Notice): boolean {
+  return kind === "question";
 }
 
 function joined(first: Excerpt, second: Excerpt): Excerpt {

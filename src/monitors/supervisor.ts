@@ -1,7 +1,6 @@
 import type { Pattern } from "../output/pattern.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell, Wiring } from "../process/invocation.ts";
-import { describePhase } from "../state/describe.ts";
 import { KEPT_MS, MAX_RUNNING_MONITORS, parseId } from "../state/limits.ts";
 import type { MonitorView, OpenMonitor, Outcome, Stopper } from "../state/views.ts";
 import { Alarm } from "../time/alarm.ts";
@@ -208,11 +207,6 @@ export class Supervisor {
     this.world.changed();
   }
 
-  type(monitor: Monitor, text: string, end: boolean): void {
-    requireRunning(monitor);
-    monitor.type(text, end);
-  }
-
   /** Keeps a monitor from being pruned while `reader` shows it. */
   show(reader: object, id: string | undefined): void {
     if (id === undefined) this.shown.delete(reader);
@@ -287,11 +281,6 @@ export class Supervisor {
     }
     if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);
   }
-}
-
-export function requireRunning(monitor: Monitor): void {
-  if (monitor.isRunning) return;
-  throw new Error(`Monitor #${monitor.id} has ended (${describePhase(monitor.view(), 0)}). Start a new one.`);
 }
 
 function wiringOf(spec: MonitorSpec): Wiring {

@@ -1,8 +1,12 @@
 import type { LogView } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
 import { characterStart, clean, NEWLINE } from "../text/clean.ts";
+import { isRedrawn, lastFrameOf, REPLAYED_BYTES } from "./last-frame.ts";
 import { LogReader } from "./log-reader.ts";
 import { RESTART_MARK, restartsWithin, splitAtRestarts, startOfCurrentRun } from "./runs.ts";
+
+/** The end of a frame can lie this far from the movement that began it. */
+const REDRAW_SEARCH_BYTES = 8 * 1024;
 
 export interface Tail {
   lines: string[];
@@ -21,7 +25,7 @@ export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: 
     const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end + 1));
     const lines = runs.flatMap((run, index) => [...(index > 0 ? [RESTART_MARK] : []), ...linesOf(run)]);
     if (isCut && runs[0]?.length) lines[0] = `…${lines[0]}`;
-    return { lines, earlierBytes: start - reader.start };
+    return lastOf(lines, count + runs.length - 1, start - reader.start);
   });
 }
 
@@ -56,7 +60,7 @@ export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved
     const { start, bytes, isCut } = lastBytes(reader, count, Math.max(reader.end - maxBytes, runStart));
     const lines = linesOf(bytes);
     if (isCut && start > runStart && lines.length > 0) lines[0] = `…${lines[0]}`;
-    return { lines, earlierBytes: start - reader.start };
+    return lastOf(lines, count, start - reader.start);
   }).lines;
 }
 
@@ -71,7 +75,14 @@ export function headOfRun(log: LogView, count: number, maxBytes: number): string
 }
 
 function lastBytes(reader: LogReader, count: number, limit: number): { start: number; bytes: Buffer; isCut: boolean } {
-  const from = reader.startOfLastLines(count, Math.min(Math.max(reader.start, limit), reader.end));
+  const earliest = Math.min(Math.max(reader.start, limit), reader.end);
+  let from = reader.startOfLastLines(count, earliest);
+  // Many lines of a display that redraws itself make few on the screen.
+  const looksBackTo = Math.max(Math.min(from, reader.end - REDRAW_SEARCH_BYTES), earliest);
+  if (isRedrawn(reader.read(looksBackTo, reader.end))) {
+    from = reader.segmentStart(Math.max(earliest, reader.end - REPLAYED_BYTES));
+    from = Math.max(from, earliest);
+  }
   const before = Math.min(from - reader.start, 4);
   const bytes = reader.read(from - before, reader.end);
   const skipped = characterStart(bytes, before);
@@ -79,6 +90,15 @@ function lastBytes(reader: LogReader, count: number, limit: number): { start: nu
     start: from - before + skipped,
     bytes: bytes.subarray(skipped),
     isCut: before > 0 && bytes[before - 1] !== NEWLINE,
+  };
+}
+
+/** What was redrawn can make more lines than were asked for. */
+function lastOf(lines: string[], count: number, earlierBytes: number): Tail {
+  const surplus = lines.slice(0, Math.max(lines.length - count, 0));
+  return {
+    lines: lines.slice(surplus.length),
+    earlierBytes: earlierBytes + surplus.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0),
   };
 }
 
@@ -91,5 +111,14 @@ function readOrExplain(log: LogView, read: (reader: LogReader) => Tail): Tail {
 }
 
 function linesOf(bytes: Buffer): string[] {
+  if (isRedrawn(bytes)) return lastFrameOf(bytes);
   return bytes.length === 0 ? [] : clean(bytes).replace(/\n$/, "").split("\n");
+}
+
+/** The last lines, if they have been drawn over, so that the log's own would mislead. */
+export function redrawnTailOf(log: LogView, count: number): string[] | undefined {
+  const isWanted = LogReader.with(log, (reader) =>
+    isRedrawn(reader.read(Math.max(reader.end - REDRAW_SEARCH_BYTES, reader.start), reader.end)),
+  );
+  return isWanted ? tailOf(log, count, 4 * REDRAW_SEARCH_BYTES).lines : undefined;
 }

@@ -2,34 +2,29 @@ import { writeSync } from "node:fs";
 import { hasCode } from "../system/errors.ts";
 import type { Terminal } from "./channels.ts";
 
-/** A terminal that gathers a line silently drops what lies beyond this. */
-const LONGEST_LINE_BYTES = process.platform === "linux" ? 4095 : 1023;
-const ENTER = "\r";
-const END_OF_FILE = "\x04";
 const RETRY_MS = 20;
+const MOST_UNSENT_BYTES = 4 * 1024 * 1024;
 
-/** Types into a command's terminal, a whole line or nothing. */
+/** Our end of a command's terminal. */
 export class Keyboard {
   private unsent: Buffer = Buffer.alloc(0);
 
   constructor(private readonly terminal: Terminal) {}
 
-  type(text: string, end: boolean): void {
-    const line = text.replace(/\r?\n$/, "");
-    if (/[\r\n]/.test(line)) throw new Error("text holds several lines. Send one line at a time.");
-    const bytes = Buffer.byteLength(line);
-    if (bytes > LONGEST_LINE_BYTES) {
-      throw new Error(
-        `text is ${bytes} bytes long, and a terminal takes ${LONGEST_LINE_BYTES} in a line. Put it in a file for the command to read.`,
-      );
-    }
-    if (this.unsent.length > 0) {
-      throw new Error("The command has not read its earlier input yet, so nothing was sent. Try again when it has.");
-    }
-    const isKey = line.length === 1 && line < " ";
-    const keys = isKey || (end && line === "") ? line : line + ENTER;
-    this.unsent = Buffer.from(end ? keys + END_OF_FILE : keys);
-    this.flush();
+  /** The command has not read its earlier input, and the terminal takes no more. */
+  get isBlocked(): boolean {
+    return this.unsent.length > 0;
+  }
+
+  send(text: string): void {
+    if (this.unsent.length > MOST_UNSENT_BYTES) throw new Error("The command does not read its input.");
+    const wasBlocked = this.isBlocked;
+    this.unsent = Buffer.concat([this.unsent, Buffer.from(text)]);
+    if (!wasBlocked) this.flush();
+  }
+
+  resize(columns: number, rows: number): void {
+    if (!this.terminal.reader.destroyed) require("node-pty").native.resize(this.terminal.master, columns, rows, 0, 0);
   }
 
   private flush(): void {
@@ -40,6 +35,6 @@ export class Keyboard {
       // EIO: the command has gone, and the reader is about to find out.
       if (!hasCode(error, "EAGAIN", "EIO")) throw error;
     }
-    if (this.unsent.length > 0) setTimeout(() => this.flush(), RETRY_MS);
+    if (this.isBlocked) setTimeout(() => this.flush(), RETRY_MS);
   }
 }

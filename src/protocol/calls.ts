@@ -6,9 +6,10 @@ import type { LoopRequest } from "../loops/request.ts";
 import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts";
 import type { MonitorRequest, MonitorSpec, Outsider } from "../monitors/spec.ts";
 import type { BashCall, Started } from "../monitors/supervisor.ts";
+import type { Input } from "../monitors/terminal/input.ts";
 import type { LogSearch } from "../output/search.ts";
 import type { Shell } from "../process/invocation.ts";
-import type { LoopView, MonitorView, Progress, Snapshot } from "../state/views.ts";
+import type { LoopView, MonitorView, Picture, Progress, Snapshot } from "../state/views.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
 import type { Digest } from "../wakes/source.ts";
@@ -66,7 +67,6 @@ export interface ControlCalls {
   restartMonitor(id: string, spareShell: Shell, by?: Outsider): void;
   dismissMonitor(id: string): void;
   updateMonitor(id: string, change: MonitorChange): { before: MonitorView; after: MonitorView };
-  typeInto(id: string, text: string, end: boolean): void;
 
   checkLoop(request: LoopRequest): void;
   createLoop(request: LoopRequest): CreatedLoop;
@@ -74,6 +74,20 @@ export interface ControlCalls {
   manageLoop(id: string, action: LoopAction, by: "agent" | "user"): LoopView;
   /** Returns how many loops it fired. */
   emit(event: string, payload: string, toolCallId?: string): number;
+}
+
+export interface TerminalCalls {
+  /** Refuses what typing it would, and returns the lines that it would make. */
+  previewInput(id: string, input: Input): string[];
+  typeInto(id: string, input: Input): void;
+  /** Types, and returns the reply in words for the model. With `peek` that does not count as read. */
+  converse(id: string, input: Input, peek: boolean, ticket?: number): string;
+  /** Gives this client a terminal, until it hands that back or leaves. Called again, it changes the size. */
+  takeOver(id: string, columns: number, rows: number): void;
+  typeAsPerson(id: string, text: string): void;
+  /** Resolves once the screen has changed, and with nothing once this client no longer has it. */
+  nextPicture(id: string, seenVersion: number): (Picture & { version: number }) | undefined;
+  handBack(): void;
 }
 
 /** For the client that holds a lease, which lasts until it leaves or its connection closes. */
@@ -98,7 +112,7 @@ export interface ConsumeCalls {
   mute(muted: boolean): void;
 }
 
-export type EngineCalls = HandshakeCalls & ViewCalls & ControlCalls & ConsumeCalls;
+export type EngineCalls = HandshakeCalls & ViewCalls & ControlCalls & TerminalCalls & ConsumeCalls;
 
 /** What the engine says unasked. */
 export interface EngineMessages {

@@ -19,10 +19,21 @@ export function monitorLabel({ id, name }: { id: string; name: string }): string
 }
 
 /** `running for 3m`, `error, exit code 2, after 14s`. */
-export function describePhase({ phase, startedAt }: Pick<MonitorView, "phase" | "startedAt">, now: number): string {
+export function describePhase(
+  {
+    phase,
+    startedAt,
+    isWaitingForInput,
+    isTakenOver,
+  }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver">,
+  now: number,
+): string {
   if (phase.status !== "running") return `${describeEnding(phase)}, after ${roughDuration(phase.endedAt - startedAt)}`;
   if (phase.step === "backoff") return `running: it crashed, and restarts in ${countdown(phase.restartAt, now)}`;
-  return phase.step === "stopping" ? "running: being stopped" : `running for ${roughDuration(now - startedAt)}`;
+  if (phase.step === "stopping") return "running: being stopped";
+  const running = `running for ${roughDuration(now - startedAt)}`;
+  if (isTakenOver) return `${running}, taken over by the user`;
+  return isWaitingForInput ? `${running}, waiting for input` : running;
 }
 
 export function describeEnding(ending: Ending): string {

@@ -35,6 +35,11 @@ export interface MonitorView {
   ready?: { isReached: boolean; port?: number };
   /** How long its log was when it was last typed into. */
   inputOffset?: number;
+  /** Present while its program fills its terminal, as an editor does. */
+  screen?: ScreenView;
+  isWaitingForInput?: boolean;
+  /** A person has its terminal. */
+  isTakenOver?: boolean;
   progress?: Progress;
   outcome?: Outcome;
   log: LogView;
@@ -42,6 +47,23 @@ export interface MonitorView {
   activity: number[];
   usage?: Usage;
   cost: Cost;
+}
+
+/** Clean lines, and the cursor's place, counted from 1. */
+export interface ScreenView {
+  lines: string[];
+  row: number;
+  column: number;
+}
+
+/** A screen as a person's terminal is to show it. */
+export interface Picture {
+  /** With colours. */
+  rows: string[];
+  cursor?: { row: number; column: number };
+  /** The modes that change what the person's keys and pastes have to send. */
+  hasApplicationKeys: boolean;
+  bracketsPastes: boolean;
 }
 
 export type Phase =

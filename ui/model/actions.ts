@@ -1,3 +1,4 @@
+import { attach } from "../../src/client/attach.ts";
 import { defaultShell } from "../../src/process/default-shell.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import type { Action, Dashboard, Screen } from "./dashboard.ts";
@@ -85,7 +86,15 @@ export const ACTIONS: Action[] = [
     hint: "type",
     applies: (d) => isRunning(d) && d.monitor?.terminal === true,
     run: (d) =>
-      d.ask({ label: "input: ", submit: (text) => d.changeMonitor((engine, id) => engine.typeInto(id, text, false)) }),
+      d.ask({ label: "input: ", submit: (text) => d.changeMonitor((engine, id) => engine.typeInto(id, { text })) }),
+  },
+  {
+    on: ["overview", "pager"],
+    keys: ["t"],
+    does: "take over a terminal monitor, until Ctrl+]",
+    hint: "take over",
+    applies: (d) => isRunning(d) && d.monitor?.terminal === true,
+    run: (d) => d.changeMonitor((engine, id) => d.place.lendTerminal((signal) => attach(engine, id, process, signal))),
   },
   {
     on: ["overview", "pager"],

@@ -36,6 +36,8 @@ export interface Place {
   hugs: boolean;
   copy(text: string): Promise<void>;
   quit(): void;
+  /** Leaves the terminal alone while `use` runs. The signal says that the dashboard is closing. */
+  lendTerminal(use: (signal: AbortSignal) => Promise<unknown>): Promise<void>;
   /** The keys that work there. */
   actions: Action[];
 }
@@ -293,7 +295,8 @@ export class Dashboard {
     const width = innerWidth(size);
     const height = innerHeight(size) - this.alerts.length;
     // The pager's footer takes a row.
-    if (this.pager && this.monitor) this.pager.layOut(this.monitor.log, width, Math.max(height - 1, 1));
+    if (this.pager && this.monitor)
+      this.pager.layOut(this.monitor.log, width, Math.max(height - 1, 1), this.monitor.screen);
     else if (this.screen === "overview") overview.layOut(width, height, this.place.hugs);
     this.version++;
     for (const listener of this.listeners) listener();

@@ -1,6 +1,8 @@
 import { LogReader } from "../../src/output/log-reader.ts";
 import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
+import { slice } from "../text.ts";
+import { asItLooks } from "./as-it-looks.ts";
 import { type OverviewLayout, overviewLayout } from "./layout.ts";
 import { allSegments, LogRows } from "./log-rows.ts";
 
@@ -56,8 +58,10 @@ function wordsOf({ key, monitor, loop }: Item): string {
   return [key.replace(" ", " #"), ...words].join(" ").toLowerCase();
 }
 
-function previewOf({ log }: MonitorView, width: number, rows: number): string[] {
+function previewOf({ log, screen }: MonitorView, width: number, rows: number): string[] {
   try {
+    const looks = asItLooks(log, screen, rows);
+    if (looks) return looks.map((line) => slice(line, 0, width));
     const look = { width, fromColumn: 0, colors: false };
     return LogReader.with(log, (reader) => new LogRows(reader, allSegments(reader), look).last(rows)).map(
       ({ text }) => text,

@@ -1,7 +1,9 @@
 import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
-import type { LogView } from "../../src/state/views.ts";
+import type { LogView, ScreenView } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
+import { slice } from "../text.ts";
+import { asItLooks } from "./as-it-looks.ts";
 import { allSegments, HIGHLIGHT, LogRows, type Row } from "./log-rows.ts";
 import { type Find, Matches } from "./matches.ts";
 
@@ -17,6 +19,8 @@ export interface PagerHost {
 /** A window on one monitor's log, which holds nothing but the rows on the screen. */
 export class Pager {
   rows: Row[] = [];
+  /** Shown in place of the rows while it follows output that has been drawn over. */
+  looks: string[] | undefined;
   /** The bytes that the log holds, as of the last read. */
   extent = { start: 0, end: 0 };
   error: string | undefined;
@@ -49,7 +53,7 @@ export class Pager {
   }
 
   /** Reads the rows anew. */
-  layOut(log: LogView, width: number, height: number): void {
+  layOut(log: LogView, width: number, height: number, screen?: ScreenView): void {
     this.frame = { log, width, height };
     this.read((rows, reader) => {
       this.extent = { start: reader.start, end: reader.end };
@@ -59,6 +63,8 @@ export class Pager {
         below.length === height
           ? below
           : [...rows.backward(below[0] ?? this.top ?? endOf(reader), height - below.length), ...below];
+      const looks = this.isFollowing && !this.matches ? asItLooks(log, screen, height) : undefined;
+      this.looks = looks?.map((line) => slice(line, this.column, this.column + width));
       this.matches?.load(reader, this.top?.offset ?? reader.end, this.isFollowing)?.then(
         () => this.host.changed(),
         (error) => {

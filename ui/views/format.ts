@@ -12,8 +12,9 @@ export interface Badge {
   tone: Tone;
 }
 
-export function monitorBadge({ phase }: MonitorView): Badge {
+export function monitorBadge({ phase, isWaitingForInput }: MonitorView): Badge {
   if (phase.status === "running") {
+    if (phase.step === "live" && isWaitingForInput) return { glyph: "?", word: "waiting", tone: "warning" };
     if (phase.step === "live") return { glyph: "●", word: "running", tone: "success" };
     return { glyph: "○", word: phase.step === "backoff" ? "crashed" : "stopping", tone: "warning" };
   }

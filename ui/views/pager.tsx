@@ -12,7 +12,9 @@ export function Pager({ pager, monitor }: { pager: Model; monitor: MonitorView }
   const { theme, width } = useCanvas();
   const { rows, error, matches } = pager;
   const nothing = matches ? (matches.isLoading ? "Searching…" : "No line fits.") : "No output yet.";
-  const lines = error ? wrapWords(oneLine(error, 1000), width).map(theme.error) : rows.map(({ text }) => text);
+  const lines = error
+    ? wrapWords(oneLine(error, 1000), width).map(theme.error)
+    : (pager.looks ?? rows.map(({ text }) => text));
   return (
     <>
       <Rows lines={lines.length > 0 ? lines : [theme.muted(nothing)]} count={pager.height} />

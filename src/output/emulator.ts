@@ -1,0 +1,30 @@
+import type { IBuffer, ITerminalInitOnlyOptions, ITerminalOptions, Terminal } from "@xterm/headless";
+import { cleanText } from "../text/text.ts";
+
+/** The size of a terminal that no person has taken over. */
+export const COLUMNS = 200;
+export const ROWS = 50;
+
+export interface Emulator extends Terminal {
+  /** The public `write` takes its time from timers, so a flood would pile up behind it and no read would be current. */
+  _core: { writeSync(data: Uint8Array): void };
+}
+
+/** The library is loaded only now, as most monitors never need it. */
+export function newEmulator(options: ITerminalOptions & ITerminalInitOnlyOptions): Emulator {
+  const { Terminal } = require("@xterm/headless");
+  return new Terminal({ cols: COLUMNS, rows: ROWS, allowProposedApi: true, logLevel: "off", ...options });
+}
+
+/** The rows from `first` on as clean lines: those that the terminal has wrapped are joined, and empty last ones left out. */
+export function linesIn(buffer: IBuffer, first: number, joinsWrapped = true): string[] {
+  const lines: string[] = [];
+  for (let row = first; row < buffer.length; row++) {
+    const line = buffer.getLine(row);
+    const text = line?.translateToString(true) ?? "";
+    if (joinsWrapped && line?.isWrapped && lines.length > 0) lines[lines.length - 1] += text;
+    else lines.push(text);
+  }
+  const cleaned = lines.map((line) => cleanText(line).trimEnd());
+  return cleaned.slice(0, cleaned.findLastIndex((line) => line !== "") + 1);
+}

@@ -1,0 +1,136 @@
+import type { ScreenView } from "../state/views.ts";
+import { NEWLINE } from "../text/clean.ts";
+import { type Emulator, linesIn, newEmulator } from "./emulator.ts";
+
+const SCROLLBACK_ROWS = 300;
+/** Anything but colours and erasing a line, neither of which asks for an answer or reaches another line. */
+const MAY_MATTER = /\x1b(?!\[[\d;:]*[mK])/;
+const MOST_WAITING_BYTES = 512 * 1024;
+/** More than the scrollback and the tallest screen hold. */
+const KEPT_LINES = 600;
+const KEPT_BYTES = 128 * 1024;
+/** The answers for the colours of the text, the background and the cursor: light on dark. */
+const COLOURS = { 10: "e5e5/e5e5/e5e5", 11: "0000/0000/0000", 12: "e5e5/e5e5/e5e5" };
+
+/** What a program has drawn on its terminal. Plain lines are emulated only when someone looks, so a flood of them is cheap. */
+export class Screen {
+  private readonly terminal: Emulator;
+  private waiting = Buffer.alloc(0);
+  private waitingBytes = 0;
+  private mayBeInSequence = false;
+  /** The cursor has been sent to a row of the screen, and nothing has scrolled off since. */
+  private isAddressed = false;
+  private showsCursor = true;
+  /** Rows are counted from the first one ever, so that they stay true when the scrollback is full. */
+  private scrolledRows = 0;
+  private replyRow = 0;
+
+  /** `answer` takes the terminal's replies to the program's queries. */
+  constructor(answer: (text: string) => void) {
+    const terminal = newEmulator({ scrollback: SCROLLBACK_ROWS, windowOptions: { getWinSizeChars: true } });
+    this.terminal = terminal;
+    terminal.onData(answer);
+    terminal.onScroll(() => {
+      if (this.isAlternate) return;
+      this.isAddressed = false;
+      this.scrolledRows++;
+    });
+    for (const [code, colour] of Object.entries(COLOURS)) {
+      terminal.parser.registerOscHandler(Number(code), (data) => {
+        if (data === "?") answer(`\x1b]${code};rgb:${colour}\x1b\\`);
+        return true;
+      });
+    }
+    for (const final of ["H", "f"]) this.observe({ final }, () => this.wasAddressed());
+    for (const final of ["A", "F"]) this.observe({ final }, ([rows]) => this.wentUp(Number(rows) || 1));
+    for (const final of ["h", "l"]) {
+      this.observe({ prefix: "?", final }, (modes) => {
+        if (modes.includes(25)) this.showsCursor = final === "h";
+      });
+    }
+  }
+
+  /** The emulator, with all that has been written. */
+  get current(): Emulator {
+    if (this.waitingBytes > 0) this.terminal._core.writeSync(this.waiting.subarray(0, this.waitingBytes));
+    this.waitingBytes = 0;
+    return this.terminal;
+  }
+
+  get isAlternate(): boolean {
+    return this.terminal.buffer.active.type === "alternate";
+  }
+
+  get isCursorShown(): boolean {
+    return this.showsCursor;
+  }
+
+  /** Present while a program uses the screen as a whole, and not as a roll of lines. */
+  get view(): ScreenView | undefined {
+    if (!this.isAlternate && !this.isAddressed) return undefined;
+    const { active } = this.current.buffer;
+    if (!this.isAlternate && !this.isAddressed) return undefined;
+    return { lines: linesIn(active, active.baseY, false), row: active.cursorY + 1, column: active.cursorX + 1 };
+  }
+
+  /** What stands before the cursor in its row, and the last lines of the screen. */
+  get surroundings(): { beforeCursor: string; lines: string[] } {
+    const { active } = this.current.buffer;
+    const beforeCursor =
+      active.getLine(active.baseY + active.cursorY)?.translateToString(false, 0, active.cursorX) ?? "";
+    return { beforeCursor, lines: linesIn(active, active.baseY) };
+  }
+
+  write(chunk: Buffer): void {
+    const mayMatter = chunk.includes(0x1b) && MAY_MATTER.test(chunk.toString("latin1"));
+    if (mayMatter || this.mayBeInSequence || chunk.length > MOST_WAITING_BYTES - KEPT_BYTES)
+      this.current._core.writeSync(chunk);
+    else this.putOff(chunk);
+    this.mayBeInSequence = mayMatter && chunk.subarray(-32).includes(0x1b);
+  }
+
+  /** What is drawn from now on is a reply. */
+  beginReply(): void {
+    const { cursorY } = this.current.buffer.normal;
+    this.replyRow = this.scrolledRows + cursorY;
+  }
+
+  /** The lines from the highest that has been drawn on since `beginReply`. It is not whole if that has scrolled away. */
+  reply(): { lines: string[]; isWhole: boolean } {
+    const { active } = this.current.buffer;
+    const first = active.baseY + this.replyRow - this.scrolledRows;
+    return { lines: linesIn(active, Math.max(first, 0)), isWhole: first >= 0 };
+  }
+
+  private putOff(chunk: Buffer): void {
+    if (this.waitingBytes + chunk.length > MOST_WAITING_BYTES) this.dropWhatScrollsAway();
+    const needed = this.waitingBytes + chunk.length;
+    if (needed > this.waiting.length)
+      this.waiting = Buffer.concat([this.waiting], Math.min(2 * needed, MOST_WAITING_BYTES));
+    this.waitingBytes += chunk.copy(this.waiting, this.waitingBytes);
+  }
+
+  private dropWhatScrollsAway(): void {
+    const { waiting, waitingBytes } = this;
+    const earliest = Math.max(waitingBytes - KEPT_BYTES, 0);
+    let from = waitingBytes;
+    for (let lines = 0; lines < KEPT_LINES && from > earliest; lines++) from = waiting.lastIndexOf(NEWLINE, from - 1);
+    this.waitingBytes = waiting.copy(waiting, 0, Math.max(from - 1, earliest), waitingBytes);
+  }
+
+  private observe(id: { prefix?: string; final: string }, notice: (parameters: (number | number[])[]) => void): void {
+    this.terminal.parser.registerCsiHandler(id, (parameters) => {
+      notice(parameters);
+      return false;
+    });
+  }
+
+  private wasAddressed(): void {
+    if (!this.isAlternate) this.isAddressed = true;
+  }
+
+  private wentUp(rows: number): void {
+    const row = Math.max(this.terminal.buffer.active.cursorY - rows, 0);
+    if (!this.isAlternate) this.replyRow = Math.min(this.replyRow, this.scrolledRows + row);
+  }
+}
