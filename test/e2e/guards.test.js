@@ -26,8 +26,9 @@ test.each([
     ["MonitorInput", { monitorId: 1, text: command }],
   ];
   for (const call of calls) expect(await pi.call(...call)).toMatchObject(refusal("Blocked by user"));
-  await pi.use("MonitorInput", { monitorId: 1, text: "echo typed >>runs", end: true });
-  await world.model.wake(/Over/);
+  const reply = await pi.use("MonitorInput", { monitorId: 1, text: "echo typed >>runs", end: true });
+  // On a busy machine the shell may end only after its reply.
+  if (!reply.includes("Over")) await world.model.wake(/Over/);
   expect([existsSync(precious), readFileSync(join(world.cwd, "runs"), "utf8")]).toEqual([true, "ran\ntyped\n"]);
 });
 

@@ -64,8 +64,9 @@ test("a guard on bash sees the exact text of commands, checks and input, and not
   ];
   for (const call of calls)
     expect(await pi.call(...call)).toMatchObject({ isError: true, text: expect.stringContaining("no touching") });
-  await pi.use("MonitorInput", { monitorId: 1, text: "", end: true });
-  await world.model.wake(/Over/);
+  const reply = await pi.use("MonitorInput", { monitorId: 1, text: "", end: true });
+  // On a busy machine the shell may end only after its reply.
+  if (!reply.includes("Over")) await world.model.wake(/Over/);
   expect([readFileSync(join(world.cwd, "runs"), "utf8"), existsSync(join(world.cwd, "x"))]).toEqual(["ran\n", false]);
 });
 

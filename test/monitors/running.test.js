@@ -169,13 +169,13 @@ test("a terminal monitor takes lines, Ctrl+C and end-of-file, and refuses what w
     { terminal: true },
   );
   await rig.printed(monitor, "Name?");
-  expect(() => rig.monitors.type(monitor, "a\nb", false)).toThrow(/several lines/);
-  expect(() => rig.monitors.type(monitor, "x".repeat(5000), false)).toThrow(/5000 bytes long/);
-  rig.monitors.type(monitor, "Zoë\n", false);
+  expect(() => monitor.type({ text: "a\nb" })).toThrow(/several lines/);
+  expect(() => monitor.type({ text: "x".repeat(5000) })).toThrow(/5000 bytes long/);
+  await monitor.type({ text: "Zoë\n" });
   await rig.printed(monitor, "Hi Zoë\nnapping");
-  rig.monitors.type(monitor, "\x03", false);
+  await monitor.type({ text: "\x03" });
   await rig.printed(monitor, "interrupted");
-  rig.monitors.type(monitor, "x".repeat(1000), true);
+  await monitor.type({ text: "x".repeat(1000), end: true });
   await monitor.ended;
   expect(monitor.lastLines(1)[0].trim()).toBe("1001");
 });

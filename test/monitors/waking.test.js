@@ -196,7 +196,7 @@ test("a line that pauses arrives again once it is whole, but not for the echo of
   rig.write("go");
   await rig.printed(monitor, "retry?");
   expect(fenced(rig.wake(2 * SECOND))).toEqual(["login? FAILED\n  at a\nretry? "]);
-  rig.monitors.type(monitor, "no", false);
+  await monitor.type({ text: "no" });
   await rig.printed(monitor, "over");
   expect(rig.wake(MINUTE)).toBeUndefined();
 });

@@ -72,10 +72,10 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
       const script = 'echo ready; read a; read b </dev/tty; echo "got $a $b" >/dev/tty; exec sleep 300';
       const monitor = await rig.run(`sh -c '${script}'`, { terminal: true });
       await rig.printed(monitor, "ready");
-      rig.monitors.type(rig.engine.monitor("1"), "one", false);
-      rig.monitors.type(rig.engine.monitor("1"), "two", false);
+      await monitor.type({ text: "one" });
+      await monitor.type({ text: "two" });
       await rig.printed(monitor, "got one two");
-      rig.monitors.type(rig.engine.monitor("1"), "\x03", false);
+      await monitor.type({ text: "\x03" });
       await monitor.ended;
       const { signal, code } = monitor.phase.exit;
       expect(["SIGINT", 130]).toContain(signal ?? code);
