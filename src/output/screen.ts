@@ -5,6 +5,8 @@ import { type Emulator, linesIn, newEmulator } from "./emulator.ts";
 const SCROLLBACK_ROWS = 300;
 /** Anything but colours and erasing a line, neither of which asks for an answer or reaches another line. */
 const MAY_MATTER = /\x1b(?!\[[\d;:]*[mK])/;
+const WRITES_OVER = /\r[^\r\n]/;
+const LONGEST_SEQUENCE_BYTES = 64;
 const MOST_WAITING_BYTES = 512 * 1024;
 /** More than the scrollback and the tallest screen hold. */
 const KEPT_LINES = 600;
@@ -17,9 +19,11 @@ export class Screen {
   private readonly terminal: Emulator;
   private waiting = Buffer.alloc(0);
   private waitingBytes = 0;
-  private mayBeInSequence = false;
+  /** How many more bytes may belong to a sequence that has begun. */
+  private sequenceBytesLeft = 0;
   /** The cursor has been sent to a row of the screen, and nothing has scrolled off since. */
   private isAddressed = false;
+  private wasAlternate = false;
   private showsCursor = true;
   /** Rows are counted from the first one ever, so that they stay true when the scrollback is full. */
   private scrolledRows = 0;
@@ -30,18 +34,14 @@ export class Screen {
     const terminal = newEmulator({ scrollback: SCROLLBACK_ROWS, windowOptions: { getWinSizeChars: true } });
     this.terminal = terminal;
     terminal.onData(answer);
-    terminal.onScroll(() => {
-      if (this.isAlternate) return;
-      this.isAddressed = false;
-      this.scrolledRows++;
-    });
+    terminal.onScroll(() => this.scrolled());
     for (const [code, colour] of Object.entries(COLOURS)) {
       terminal.parser.registerOscHandler(Number(code), (data) => {
         if (data === "?") answer(`\x1b]${code};rgb:${colour}\x1b\\`);
         return true;
       });
     }
-    for (const final of ["H", "f"]) this.observe({ final }, () => this.wasAddressed());
+    for (const final of ["H", "f"]) this.observe({ final }, ([row]) => this.wasAddressed(Number(row) || 1));
     for (const final of ["A", "F"]) this.observe({ final }, ([rows]) => this.wentUp(Number(rows) || 1));
     for (const final of ["h", "l"]) {
       this.observe({ prefix: "?", final }, (modes) => {
@@ -52,8 +52,7 @@ export class Screen {
 
   /** The emulator, with all that has been written. */
   get current(): Emulator {
-    if (this.waitingBytes > 0) this.terminal._core.writeSync(this.waiting.subarray(0, this.waitingBytes));
-    this.waitingBytes = 0;
+    this.catchUp();
     return this.terminal;
   }
 
@@ -83,10 +82,11 @@ export class Screen {
 
   write(chunk: Buffer): void {
     const mayMatter = chunk.includes(0x1b) && MAY_MATTER.test(chunk.toString("latin1"));
-    if (mayMatter || this.mayBeInSequence || chunk.length > MOST_WAITING_BYTES - KEPT_BYTES)
+    if (mayMatter || this.sequenceBytesLeft > 0 || chunk.length > MOST_WAITING_BYTES - KEPT_BYTES)
       this.current._core.writeSync(chunk);
     else this.putOff(chunk);
-    this.mayBeInSequence = mayMatter && chunk.subarray(-32).includes(0x1b);
+    if (mayMatter) this.sequenceBytesLeft = chunk.lastIndexOf(0x1b) + LONGEST_SEQUENCE_BYTES;
+    this.sequenceBytesLeft = Math.max(this.sequenceBytesLeft - chunk.length, 0);
   }
 
   /** What is drawn from now on is a reply. */
@@ -102,6 +102,11 @@ export class Screen {
     return { lines: linesIn(active, Math.max(first, 0)), isWhole: first >= 0 };
   }
 
+  private catchUp(): void {
+    if (this.waitingBytes > 0) this.terminal._core.writeSync(this.waiting.subarray(0, this.waitingBytes));
+    this.waitingBytes = 0;
+  }
+
   private putOff(chunk: Buffer): void {
     if (this.waitingBytes + chunk.length > MOST_WAITING_BYTES) this.dropWhatScrollsAway();
     const needed = this.waitingBytes + chunk.length;
@@ -115,7 +120,9 @@ export class Screen {
     const earliest = Math.max(waitingBytes - KEPT_BYTES, 0);
     let from = waitingBytes;
     for (let lines = 0; lines < KEPT_LINES && from > earliest; lines++) from = waiting.lastIndexOf(NEWLINE, from - 1);
-    this.waitingBytes = waiting.copy(waiting, 0, Math.max(from - 1, earliest), waitingBytes);
+    // A line that is written over and over pushes nothing off the screen.
+    if (from <= earliest && WRITES_OVER.test(waiting.toString("latin1", earliest, waitingBytes))) this.catchUp();
+    else this.waitingBytes = waiting.copy(waiting, 0, Math.max(from - 1, earliest), waitingBytes);
   }
 
   private observe(id: { prefix?: string; final: string }, notice: (parameters: (number | number[])[]) => void): void {
@@ -125,8 +132,19 @@ export class Screen {
     });
   }
 
-  private wasAddressed(): void {
-    if (!this.isAlternate) this.isAddressed = true;
+  /** The emulator also reports a switch between its two screens as scrolling. */
+  private scrolled(): void {
+    const { isAlternate, wasAlternate } = this;
+    this.wasAlternate = isAlternate;
+    if (isAlternate) return;
+    this.isAddressed = false;
+    if (!wasAlternate) this.scrolledRows++;
+  }
+
+  private wasAddressed(row: number): void {
+    if (this.isAlternate) return;
+    this.isAddressed = true;
+    this.replyRow = Math.min(this.replyRow, this.scrolledRows + row - 1);
   }
 
   private wentUp(rows: number): void {
