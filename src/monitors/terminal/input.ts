@@ -18,6 +18,8 @@ export interface Input {
 export function strokesOf(input: Input, hasApplicationKeys: boolean): string[] {
   checkSizes(input);
   const keys = sequencesOf(input.keys ?? "", hasApplicationKeys);
+  if (input.keys && keys.length === 0)
+    throw new Error("keys holds only blanks, so nothing was sent. The space bar is Space.");
   if (keys.length > MOST_KEYS)
     throw new Error(`keys has ${keys.length} keys, and the limit is ${MOST_KEYS}. Put words in text.`);
   const line = (input.text ?? "").replace(/\r?\n$/, "");

@@ -38,19 +38,21 @@ export function typeOn(before: TypedLine, strokes: string[]): { line: TypedLine;
 
 function edit(line: TypedLine, token: string): TypedLine {
   const { raw, left, right } = line;
+  const previous = [...left.slice(-2)].at(-1) ?? "";
+  const next = [...right.slice(0, 2)][0] ?? "";
   switch (token.replace("\x1bO", "\x1b[")) {
     case "\x7f":
     case "\b":
-      return { raw, left: left.slice(0, -1), right };
+      return { raw, left: left.slice(0, left.length - previous.length), right };
     case "\x1b[3~":
     case "\x04":
-      return { raw, left, right: right.slice(1) };
+      return { raw, left, right: right.slice(next.length) };
     case "\x1b[D":
     case "\x02":
-      return { raw, left: left.slice(0, -1), right: left.slice(-1) + right };
+      return { raw, left: left.slice(0, left.length - previous.length), right: previous + right };
     case "\x1b[C":
     case "\x06":
-      return { raw, left: left + right.slice(0, 1), right: right.slice(1) };
+      return { raw, left: left + next, right: right.slice(next.length) };
     case "\x1b[H":
     case "\x01":
       return { raw, left: "", right: left + right };
