@@ -24,7 +24,7 @@ export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: 
     const { start, bytes, isCut } = lastBytes(reader, count, reader.end - maxBytes);
     const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end + 1));
     const lines = runs.flatMap((run, index) => [...(index > 0 ? [RESTART_MARK] : []), ...linesOf(run)]);
-    if (isCut && runs[0]?.length) lines[0] = `…${lines[0]}`;
+    if (isCut && runs[0]?.length && !isRedrawn(runs[0])) lines[0] = `…${lines[0]}`;
     return lastOf(lines, count + runs.length - 1, start - reader.start);
   });
 }
@@ -40,7 +40,8 @@ export function unknownTailOf(
   return readOrExplain(log, (reader) => {
     const { start, bytes } = lastBytes(reader, count, Math.max(reader.end - maxBytes, since));
     let end = start;
-    const lines = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end)).flatMap((run, index) => {
+    const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end));
+    const lines = runs.flatMap((run, index) => {
       const runStart = end;
       const unknown = linesOf(run).filter((line) => {
         end = runStart + (run.indexOf(NEWLINE, end - runStart) + 1 || run.length);
@@ -48,7 +49,7 @@ export function unknownTailOf(
       });
       return [...(index > 0 ? [RESTART_MARK] : []), ...unknown];
     });
-    return { lines, earlierBytes: Math.max(start - Math.max(since, reader.start), 0) };
+    return lastOf(lines, count + runs.length - 1, Math.max(start - Math.max(since, reader.start), 0));
   });
 }
 
@@ -59,7 +60,7 @@ export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved
     const runStart = startOfCurrentRun(log);
     const { start, bytes, isCut } = lastBytes(reader, count, Math.max(reader.end - maxBytes, runStart));
     const lines = linesOf(bytes);
-    if (isCut && start > runStart && lines.length > 0) lines[0] = `…${lines[0]}`;
+    if (isCut && start > runStart && lines.length > 0 && !isRedrawn(bytes)) lines[0] = `…${lines[0]}`;
     return lastOf(lines, count, start - reader.start);
   }).lines;
 }
@@ -120,5 +121,5 @@ export function redrawnTailOf(log: LogView, count: number): string[] | undefined
   const isWanted = LogReader.with(log, (reader) =>
     isRedrawn(reader.read(Math.max(reader.end - REDRAW_SEARCH_BYTES, reader.start), reader.end)),
   );
-  return isWanted ? tailOf(log, count, 4 * REDRAW_SEARCH_BYTES).lines : undefined;
+  return isWanted ? tailOf(log, count, 4 * REDRAW_SEARCH_BYTES).lines.slice(-count) : undefined;
 }

@@ -2,7 +2,7 @@ import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
 import type { LogView, ScreenView } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
-import { slice } from "../text.ts";
+import { slice, wrap } from "../text.ts";
 import { asItLooks } from "./as-it-looks.ts";
 import { allSegments, HIGHLIGHT, LogRows, type Row } from "./log-rows.ts";
 import { type Find, Matches } from "./matches.ts";
@@ -64,7 +64,11 @@ export class Pager {
           ? below
           : [...rows.backward(below[0] ?? this.top ?? endOf(reader), height - below.length), ...below];
       const looks = this.isFollowing && !this.matches ? asItLooks(log, screen, height) : undefined;
-      this.looks = looks?.map((line) => slice(line, this.column, this.column + width));
+      // The rows of a full screen keep their places.
+      this.looks =
+        this.isWrapped && !screen
+          ? looks?.flatMap((line) => wrap(line, width)).slice(-height)
+          : looks?.map((line) => slice(line, this.column, this.column + width));
       this.matches?.load(reader, this.top?.offset ?? reader.end, this.isFollowing)?.then(
         () => this.host.changed(),
         (error) => {
