@@ -1,3 +1,4 @@
+import { loadEmulator } from "../output/emulator.ts";
 import type { Pattern } from "../output/pattern.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell, Wiring } from "../process/invocation.ts";
@@ -264,6 +265,8 @@ export class Supervisor {
         discard: () => pane.stop(),
       };
     }
+    // Here a failure is a refusal.
+    if (spec.terminal) loadEmulator();
     const launch = { command: spec.target, cwd: spec.cwd, shell, wiring: wiringOf(spec) };
     return { starter: (output) => this.world.launcher.start({ ...launch, output }) };
   }

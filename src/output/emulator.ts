@@ -10,10 +10,22 @@ export interface Emulator extends Terminal {
   _core: { writeSync(data: Uint8Array): void };
 }
 
+/** Commands that the emulator repeats as often as their parameter says, so that a few bytes could keep it busy for minutes. */
+const REPEATED_COMMANDS = ["b", "S", "T", "L", "M", "I", "Z"];
+const MOST_REPEATS = 1000;
+
 /** The library is loaded only now, as most monitors never need it. */
+export function loadEmulator(): typeof Terminal {
+  return require("@xterm/headless").Terminal;
+}
+
 export function newEmulator(options: ITerminalOptions & ITerminalInitOnlyOptions): Emulator {
-  const { Terminal } = require("@xterm/headless");
-  return new Terminal({ cols: COLUMNS, rows: ROWS, allowProposedApi: true, logLevel: "off", ...options });
+  const Emulated = loadEmulator();
+  const emulator = new Emulated({ cols: COLUMNS, rows: ROWS, allowProposedApi: true, logLevel: "off", ...options });
+  for (const final of REPEATED_COMMANDS) {
+    emulator.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MOST_REPEATS);
+  }
+  return emulator as Emulator;
 }
 
 /** The rows from `first` on as clean lines: those that the terminal has wrapped are joined, and empty last ones left out. */

@@ -98,3 +98,9 @@ test.each([400, 90_000])("a reply of %i lines is known not to be whole", (count)
   const { lines, isWhole } = screen.reply();
   expect([lines.at(-1), isWhole]).toEqual([`row ${count}`, false]);
 });
+
+test.each(["b", "S", "T", "L", "M", "I", "Z"])("a command %s with an absurd count is ignored", (final) => {
+  const screen = new Screen(() => {});
+  screen.write(Buffer.from(`one\x1b[2000000000${final} two`));
+  expect(screen.surroundings.lines).toEqual(["one two"]);
+});
