@@ -92,7 +92,7 @@ async function untilSettled(
     else if (!awaitsPrompt && monitor.run) longQuiet.setIn(QUIET_MS - QUIET_AT_PROMPT_MS);
   });
   const moved = (): void => {
-    if (!monitor.isRunning || signal.aborted) done();
+    if (!monitor.isRunning || console.isWaitingForInput || signal.aborted) done();
     longQuiet.clear();
     shortQuiet.setIn(QUIET_AT_PROMPT_MS);
   };

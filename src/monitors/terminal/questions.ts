@@ -1,7 +1,8 @@
 // How a command looks when it has stopped to ask.
 
 const PROMPT = /(?:[?:>$#\])›»❯]|(?:^|[^\d\s]|\D )%)\s*$|\? .{0,80}$|\b[Pp]ress \S+/;
-const SLOW_LINE = /(?:\.\.\.|…)\s*$|\d ?%|\[[ =#>.-]{4,}\]/;
+const SLOW_LINE = /(?:\.\.\.|…)\s*$|\d ?%|\[[ =#>.-]{4,}\]|[[(]\d+\/\d+[\])]\s*$/;
+const PAGER = /^--.*\bmore\b.*--(?:\(\d+%\))?\s*$/i;
 const QUESTION = /\?\s*(?:[[(].*[\])])?\s*$|\b(?:[Pp]ress|[Ee]nter|[Cc]hoose|[Ss]elect)\b.*[:.]?$/;
 const CHOSEN_OPTION = /^[\s│|]*[❯›●◉▸▶>] +\S|^\s*◆ /;
 const MENU_LINES = 20;
@@ -22,7 +23,7 @@ export function questionOn(
   const lastLine = lines.at(-1) ?? "";
   if (beforeCursor.trim() !== "") {
     const isPrompt = PROMPT.test(beforeCursor) && (!SLOW_LINE.test(beforeCursor) || /\?|[Pp]ress /.test(beforeCursor));
-    if (isPrompt || isReading) return beforeCursor;
+    if (isPrompt || isReading || PAGER.test(beforeCursor)) return beforeCursor;
   }
   const last = lines.slice(-MENU_LINES);
   if (!isCursorShown && last.some((line) => CHOSEN_OPTION.test(line))) return last.join("\n");
