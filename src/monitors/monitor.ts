@@ -412,12 +412,17 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       run: () => this.run,
       asked: () => this.stopping ?? this.outbox.postQuestion(),
       changed: () => {
-        if (!this.console?.isWaitingForInput || this.console.person) this.outbox.withdrawNotice("question");
+        if (!this.console?.isWaitingForInput || this.console.person) this.withdrawQuestion();
         this.emit("moved");
         this.world.moved();
       },
     };
     return new Console(program, this.world.clock);
+  }
+
+  private withdrawQuestion(): void {
+    if (this.outbox.notices.some(({ kind }) => kind === "question")) this.console?.forgetQuestion();
+    this.outbox.withdrawNotice("question");
   }
 
   private closeConsole(): void {

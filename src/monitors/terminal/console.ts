@@ -14,6 +14,8 @@ import { NOTHING_TYPED, typeOn } from "./typed-line.ts";
 /** Longer than a pattern waits for an unfinished line, so that a question which fits it is told once. */
 const QUESTION_AFTER_MS = 1.2 * SECOND;
 const LOOK_AGAIN_MS = 2 * SECOND;
+/** Added to the first wait, this is longer than top and its like take to draw themselves again. */
+const REDRAW_MS = 2.5 * SECOND;
 /** Many programs take what comes in one read for one key, and an Escape with something close behind it for Alt. */
 const KEY_GAP_MS = 8;
 const ESCAPE_GAP_MS = 60;
@@ -38,6 +40,7 @@ export class Console {
   private typed = NOTHING_TYPED;
   private lastQuestion: string | undefined;
   private isTyping = false;
+  private versionLookedAt: number | undefined;
   private readonly quiet: Alarm;
 
   constructor(
@@ -84,6 +87,11 @@ export class Console {
     this.screen.beginReply();
     this.wasAnswered();
     return this.sendSlowly(strokes);
+  }
+
+  /** The wake for its question was called off, so the same question is news if it comes back. */
+  forgetQuestion(): void {
+    this.lastQuestion = undefined;
   }
 
   takeOver(person: object, columns: number, rows: number): void {
@@ -163,6 +171,13 @@ export class Console {
     if (blocker === "something else") this.quiet.setIn(LOOK_AGAIN_MS);
     const question = blocker === "something else" ? undefined : this.question(blocker === "terminal");
     if (question === undefined) return;
+    const mayRedrawItself = blocker === "unknown" && this.screen.view !== undefined && !this.screen.isCursorShown;
+    const isFirstLook = this.versionLookedAt !== version;
+    this.versionLookedAt = version;
+    if (mayRedrawItself && isFirstLook) {
+      this.quiet.setIn(REDRAW_MS);
+      return;
+    }
     this.setWaiting(true);
     if (question !== this.lastQuestion && !this.person) this.program.asked();
     this.lastQuestion = question;
