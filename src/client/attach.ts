@@ -1,8 +1,8 @@
 import type { Picture } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import type { Client } from "./client.ts";
+import { DetachKey } from "./detach-key.ts";
 
-const DETACH_KEY = "\x1d";
 /** The alternate screen, and no wrapping at the right edge. */
 const ENTER = "\x1b[?1049h\x1b[?7l\x1b[2J";
 const LEAVE = "\x1b[0m\x1b[?1l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
@@ -25,10 +25,12 @@ export async function attach(
   const detach = (): void => detached.resolve("detached");
   let shown: string[] = [];
   let isOpen = true;
+  const detachKey = new DetachKey();
   const type = (text: string): void => {
-    const [before = "", after] = text.split(DETACH_KEY);
+    const end = detachKey.indexIn(text);
+    const before = end < 0 ? text : text.slice(0, end);
     if (before !== "") engine.typeAsPerson(id, before).catch(detached.reject);
-    if (after !== undefined) detach();
+    if (end >= 0) detach();
   };
   const resize = (): void => {
     shown = [];
@@ -56,6 +58,7 @@ export async function attach(
   stdin.setRawMode(true).setEncoding("utf8").on("data", type).on("end", detach).resume();
   process.once("exit", restore);
   signal?.addEventListener("abort", detach);
+  if (signal?.aborted) detach();
   try {
     return await Promise.race([detached.promise, follow()]);
   } finally {
