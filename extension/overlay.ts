@@ -66,11 +66,15 @@ function overlayComponent(
   const { kit, closing } = session;
   const rows = (): number =>
     Math.min(tui.terminal.rows, Math.max(Math.floor(tui.terminal.rows * HEIGHT_SHARE), FEWEST_ROWS));
+  let isLent = false;
   const lendTerminal = async (use: (signal: AbortSignal) => Promise<unknown>): Promise<void> => {
+    if (isLent) return;
+    isLent = true;
     tui.stop();
     try {
       await use(closing);
     } finally {
+      isLent = false;
       tui.start();
       tui.requestRender(true);
     }

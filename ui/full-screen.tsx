@@ -43,10 +43,12 @@ export async function showFullScreen(locate: Locate, { bundle }: Install): Promi
   const failure = Promise.withResolvers<never>();
   let loan: Promise<unknown> | undefined;
   const lendTerminal = async (use: (signal: AbortSignal) => Promise<unknown>): Promise<void> => {
+    if (loan) return;
     try {
       loan = hide().then(() => use(closing.signal));
       await loan;
     } finally {
+      loan = undefined;
       if (!closing.signal.aborted) hide = show(dashboard, size, failure.reject);
     }
   };
