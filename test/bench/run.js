@@ -7,10 +7,11 @@ import { bash } from "./bash.js";
 import { engine } from "./engine.js";
 import { failed } from "./failed.js";
 import { following, screens } from "./screens.js";
+import { terminal } from "./terminal.js";
 import { neighbours, shapes } from "./throughput.js";
 import { memory, versus } from "./versus.js";
 
-const BENCHMARKS = { versus, bash, failed, memory, shapes, neighbours, engine, screens, following };
+const BENCHMARKS = { versus, bash, failed, memory, shapes, neighbours, engine, terminal, screens, following };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { megabytes: { type: "string", default: "256" } },

@@ -29,6 +29,9 @@ export const SAMPLES = {
     (n) => `${Array.from({ length: 8 }, (_, word) => `\x1b[38;5;${(n + word) % 256}mword\x1b[0m`).join(" ")}\n`,
   ),
   "progress bars": lines((n) => `\r${String(n % 100).padStart(3)}% [${"#".repeat(n % 40).padEnd(40)}] ${n} kB`),
+  "cursor movement": lines(
+    (n) => `\x1b[${1 + (n % 40)};1H\x1b[2K\x1b[32mtask ${n % 40}\x1b[0m\x1b[20G${"#".repeat(n % 37)}\x1b[70G${n} kB`,
+  ),
   CJK: lines((n) => `第${n}行：服务器已经处理了这个请求，一切正常。リクエストを処理しました\n`),
   binary: () => createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(SAMPLE_MB * 1e6)),
 };
