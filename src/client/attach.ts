@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Picture } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import type { Client } from "./client.ts";
@@ -66,6 +67,8 @@ export async function attach(
     signal?.removeEventListener("abort", detach);
     restore();
     await engine.handBack().catch((error) => debug("an engine that is gone has nothing to take back", error));
+    // Node stops reading a moment after the pause, and whoever began to listen before then would never get a key.
+    await nextTurn();
   }
 }
 

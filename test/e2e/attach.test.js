@@ -95,6 +95,20 @@ test("a killed engine leaves the terminal restored, with an error", async () => 
   expect(terminal.screen).toMatch(/engine/);
 });
 
+test("the standalone dashboard takes keys after an engine has died under a takeover", async () => {
+  const world = await newWorld();
+  await world.pi();
+  await startProbe(world);
+  const terminal = world.terminal(CLI);
+  await terminal.shows(/t take over/);
+  terminal.press("t");
+  await terminal.shows(/^size 120x40\./m);
+  process.kill((await world.list()).session.enginePid, "SIGKILL");
+  await terminal.shows(/its engine died/);
+  terminal.press("q");
+  expect(await terminal.exited).toMatchObject({ exitCode: 0 });
+});
+
 test("a password that is not echoed is in no file, and never reaches the model", async () => {
   const world = await newWorld();
   const pi = await world.pi();
