@@ -63,6 +63,7 @@ export class Dashboard {
   version = 0;
   private pagerSource: Promise<Reader> | undefined;
   private showsHelp = false;
+  private isClosed = false;
   private armed: { action: Action; target: string | undefined } | undefined;
   private shownProject: string | undefined;
   private readonly fade: Alarm;
@@ -223,6 +224,7 @@ export class Dashboard {
   }
 
   close(): void {
+    this.isClosed = true;
     this.listeners.clear();
     this.fade.clear();
     this.pager?.close();
@@ -274,6 +276,8 @@ export class Dashboard {
   }
 
   private say(text: string, tone: "warning" | "error" | "muted"): void {
+    // Closing fails the calls under way, and the timer of their message would hold the process for seconds.
+    if (this.isClosed) return;
     this.message = { text, tone };
     this.armed = undefined;
     this.fade.setIn(CONFIRM_MS);
