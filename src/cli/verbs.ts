@@ -39,7 +39,6 @@ export async function takeOver(project: Project, id: string): Promise<void> {
       signalled.abort();
     });
   }
-  if (process.stdout.isTTY) console.error(`pi-monitors: Taking over monitor ${id}. Ctrl+] hands it back.`);
   const outcome = await attach(engine, id, process, signalled.signal);
   console.error(`pi-monitors: Monitor ${id} ${outcome === "ended" ? "has ended" : "runs on"}.`);
 }

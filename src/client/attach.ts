@@ -8,6 +8,8 @@ import { DetachKey } from "./detach-key.ts";
 const ENTER = "\x1b[?1049h\x1b[?7l\x1b[2J";
 const LEAVE = "\x1b[0m\x1b[?1l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 
+const HINT = " Ctrl+] hands it back ";
+
 export interface PersonsTerminal {
   stdin: NodeJS.ReadStream;
   stdout: NodeJS.WriteStream;
@@ -26,8 +28,10 @@ export async function attach(
   const detach = (): void => detached.resolve("detached");
   let shown: string[] = [];
   let isOpen = true;
+  let hasTyped = false;
   const detachKey = new DetachKey();
   const type = (text: string): void => {
+    hasTyped = true;
     const end = detachKey.indexIn(text);
     const before = end < 0 ? text : text.slice(0, end);
     if (before !== "") engine.typeAsPerson(id, before).catch(detached.reject);
@@ -43,8 +47,9 @@ export async function attach(
       picture && isOpen;
       picture = await engine.nextPicture(id, picture.version)
     ) {
-      stdout.write(changesOf(picture, shown));
-      shown = picture.rows;
+      const rows = hasTyped ? picture.rows : withHint(picture.rows, stdout.columns);
+      stdout.write(changesOf({ ...picture, rows }, shown));
+      shown = rows;
     }
     return "ended";
   };
@@ -70,6 +75,11 @@ export async function attach(
     // Node stops reading a moment after the pause, and whoever began to listen before then would never get a key.
     await nextTurn();
   }
+}
+
+/** In the bottom right corner, over whatever is there. */
+function withHint(rows: string[], columns: number): string[] {
+  return rows.with(-1, `${rows.at(-1)}\x1b[${Math.max(columns - HINT.length, 0) + 1}G\x1b[0;7m${HINT}\x1b[0m`);
 }
 
 function changesOf({ rows, cursor, hasApplicationKeys, bracketsPastes }: Picture, shown: string[]): string {

@@ -32,7 +32,7 @@ export function terminalCalls(engine: Engine, caller: Caller): Local<TerminalCal
       caller.cancellable(ticket, async (signal) => {
         const monitor = changeable(id);
         const console = monitor.requireConsole();
-        const isEntered = input.keys === undefined || /(?:Enter|C-[cdjm])\s*$/i.test(input.keys);
+        const isEntered = !input.keys || input.end === true || /(?:Enter|C-[cdjm])\s*$/i.test(input.keys);
         const awaitsPrompt = isEntered && console.isAtPrompt;
         const logEnd = monitor.log.view().end;
         await monitor.type(input);
