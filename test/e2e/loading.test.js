@@ -96,10 +96,12 @@ describe("a bundle", () => {
     const pi = await world.pi({ packages, env: withWorkingNpm() });
     remove(dist);
     remove(join(root, "node_modules"));
-    const { text } = await pi.call("MonitorCreate", { command: "cat", terminal: true });
+    const refusal = await pi.call("MonitorCreate", { command: "cat", terminal: true });
+    expect(refusal.text).toMatch(/headless is no longer installed.*\/reload/);
+    const { text } = await pi.call("MonitorCreate", { command: "cat", match: "ready" });
     expect(text).toMatch(/node-pty is no longer installed.*\/reload/);
     await world.model.wake(/node-pty/);
-    await pi.until(() => pi.events.filter(({ type }) => type === "agent_settled").length === 2);
+    await pi.until(() => pi.events.filter(({ type }) => type === "agent_settled").length === 3);
     await pi.command("/test-reload");
     await expectMonitorsToWork(world, pi);
   });
