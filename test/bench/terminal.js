@@ -31,7 +31,7 @@ async function flood(world, kind, size) {
   const attached = await attachTo(world, new RegExp(LAST_WORDS));
   const plain = world.terminal(["sh", "-c", `tail -c 200000 sample; ${ending}; sleep 900`], { columns: 200, rows: 50 });
   await plain.shows(new RegExp(LAST_WORDS));
-  const textOf = ({ lines }) => lines.map((line) => line.trimEnd()).join("\n");
+  const textOf = ({ lines }) => lines.map((line) => line.replace("Ctrl+] hands it back", "").trimEnd()).join("\n");
   return {
     [`A flood of ${kind}, MB/s`]: { measured: (size / ms) * 1000, target: 30 },
     [`  peak memory added by ${size} MB, MB`]: { measured: memory },
