@@ -1,7 +1,7 @@
 import type { Change, Pending, SavedLoop } from "../loops/saved-loop.ts";
 import { eventOf, triggerInWords } from "../loops/trigger.ts";
 import { plural } from "../state/describe.ts";
-import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
+import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
 import { type Paragraph, sectionOf } from "./message.ts";
 
@@ -46,7 +46,7 @@ function askForUpdate({ id }: SavedLoop): string {
 function findings(loop: SavedLoop, { events, payloads, checked }: Pending): (Paragraph | false | undefined)[] {
   const shown = payloads.filter((payload) => payload !== "");
   const room = checked && shown.length > 0 ? SOURCE_BYTES / 2 : SOURCE_BYTES;
-  const fenced = (text: string): Paragraph => ({ output: Excerpt.of(`${text}\n`).render(room) });
+  const fenced = (text: string): Paragraph => ({ output: excerptOf(text, room) });
   const output = checked && outputToShow(checked);
   const leftOut = events > payloads.length ? ` (${plural(events - payloads.length, "payload")} left out)` : "";
   return [

@@ -1,5 +1,5 @@
 // The shape of every message that the model gets from us unasked.
-import { Excerpt } from "../wakes/excerpt.ts";
+import { excerptOf } from "../wakes/excerpt.ts";
 import { MESSAGE_BYTES, type Message, type Section, sectionBytes } from "../wakes/source.ts";
 
 export const AUTOMATIC =
@@ -36,7 +36,7 @@ export function sectionOf(title: string, given: (Paragraph | false | undefined)[
     return sectionBytes(bare) <= ROOM_BYTES ? bare : whole;
   }
   const shortened = paragraphs.map((each) =>
-    typeof each === "string" ? each : { output: Excerpt.of(`${each.output}\n`).render(room) },
+    typeof each === "string" ? each : { output: excerptOf(each.output, room) },
   );
   return assemble(title, shortened);
 }

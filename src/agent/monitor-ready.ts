@@ -5,7 +5,7 @@ import { describePorts } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { roughDuration } from "../time/duration.ts";
-import { Excerpt } from "../wakes/excerpt.ts";
+import { excerptOf } from "../wakes/excerpt.ts";
 import { type Paragraph, textOf } from "./message.ts";
 
 export const SHOWN_FIRST_LINES = 40;
@@ -42,5 +42,5 @@ export function describeReady({ ports = [], ready }: MonitorView): string {
 
 function linesUnder(heading: string, lines: string[]): Paragraph[] {
   if (lines.length === 0) return ["It has printed nothing."];
-  return [heading, { output: Excerpt.of(`${lines.join("\n")}\n`).render() }];
+  return [heading, { output: excerptOf(lines.join("\n")) }];
 }

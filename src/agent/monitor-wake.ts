@@ -4,7 +4,7 @@ import { describeLog, describeOutcome, describePhase, monitorLabel, plural } fro
 import type { MonitorView } from "../state/views.ts";
 import { cutBytes } from "../text/text.ts";
 import { roughDuration, SECOND } from "../time/duration.ts";
-import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
+import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
 import { type Paragraph, sectionOf } from "./message.ts";
 import { adviceOn, asPrompts, commandAndFolder, headingOfCause, headingOfScreen, STARTED_BY } from "./monitor-facts.ts";
@@ -69,10 +69,7 @@ function outputOf(wake: MonitorWake): Paragraph[] {
     .lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES)
     .filter((line) => !amongErrors.has(line));
   if (tail.length > 0)
-    add(
-      wake.monitor.screen ? headingOfScreen(wake.monitor.screen) : "Last lines:",
-      Excerpt.of(`${tail.join("\n")}\n`).render(room),
-    );
+    add(wake.monitor.screen ? headingOfScreen(wake.monitor.screen) : "Last lines:", excerptOf(tail.join("\n"), room));
   else if (!cause) paragraphs.push("It has printed nothing.");
   return paragraphs;
 }
@@ -98,7 +95,7 @@ function linesSince(wake: MonitorWake): string {
   const since = last
     .slice(last.findLastIndex((line) => matched.has(cutBytes(line, SOURCE_BYTES))) + 1)
     .slice(-LINES_SINCE);
-  return since.length > 0 ? Excerpt.of(`${since.join("\n")}\n`).render(LINES_SINCE_BYTES) : "";
+  return since.length > 0 ? excerptOf(since.join("\n"), LINES_SINCE_BYTES) : "";
 }
 
 function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {

@@ -1,4 +1,4 @@
-import { cut } from "../text/text.ts";
+import { copyOf, cut } from "../text/text.ts";
 import { headingOf, leadOf } from "./lead.ts";
 import { kindOf, type Line, lineAt } from "./lines.ts";
 import { CUES, type Kind, LIBRARY_PLACE, PLACE } from "./rules.ts";
@@ -130,9 +130,4 @@ function rankOf(kind: Kind, hasPlace: boolean, holdsCause: boolean): Rank {
   if (kind === "hint") return holdsCause ? "likely" : "possible";
   if (kind === "report") return hasPlace || holdsCause ? "failed test" : "possible";
   return hasPlace && (kind === "cause" || holdsCause) ? "sure" : "likely";
-}
-
-/** A slice would keep its whole block of text alive. */
-function copyOf(text: string): string {
-  return Buffer.from(text).toString();
 }

@@ -23,9 +23,12 @@ export async function updateMonitor(
   const changesKeep = keep !== undefined && keep !== monitor.keep;
   if (changesKeep) checkKeep(engine, monitor, keep, restartWith !== undefined);
 
-  if (restartWith) await expectPortAgain(monitor);
-  if (restartWith) await engine.monitors.restart(monitor, restartWith, by, pattern);
-  else if (pattern) monitor.setMatch(pattern);
+  if (restartWith) {
+    await expectPortAgain(monitor);
+    await engine.monitors.restart(monitor, restartWith, by, pattern);
+  } else if (pattern) {
+    monitor.setMatch(pattern);
+  }
   if (!onlyKeeps && monitor.isRunning) monitor.progressed(progress);
   if (!changesKeep) return;
   monitor.setKeep(keep);

@@ -2,7 +2,7 @@
 import { diffArrays } from "diff";
 import { plural } from "../state/describe.ts";
 import { cutBytes } from "../text/text.ts";
-import { Excerpt, SOURCE_BYTES } from "../wakes/excerpt.ts";
+import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
 
 /** The search is given up at either limit, since the engine does nothing else meanwhile. */
 const SEARCH_LIMITS = { maxEditLength: 600, timeout: 200 };
@@ -53,7 +53,7 @@ export function renderEdits(edits: Edit[], after: string[]): string {
     const text = diffText(edits, after, context, Number.POSITIVE_INFINITY);
     if (fits(text)) return text;
   }
-  return Excerpt.of(`${diffText(edits, after, 0, REMOVED_LINES_WHEN_TIGHT)}\n`).render();
+  return excerptOf(diffText(edits, after, 0, REMOVED_LINES_WHEN_TIGHT));
 }
 
 function sharedLines(own: string[], other: string[]): { lines: string[]; places: number[] } {

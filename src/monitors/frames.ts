@@ -1,6 +1,7 @@
 // Programs that stay on, such as `tsc --watch`, draw their screen again for each run. Each drawing is a frame.
 
 import { TIME_PREFIX } from "../diagnostics/rules.ts";
+import { copyOf } from "../text/text.ts";
 
 /** `ESC[2J`, `ESC[3J` and `ESC c` clear the whole screen. Going home or up only draws over it. */
 const REDRAW = /\x1b(?:(c|\[[23]J)|\[(?:\d*[AF]|(?:[01]?;[01]?|1)?H))/g;
@@ -108,8 +109,7 @@ export class Frames {
       const isRedrawn = isCovered && isFirst && lines.every((line) => this.previous.has(keyOf(line)));
       if (!isRedrawn && isFirst && this.wasWithdrawn(first)) this.audience.reinstate();
       for (const line of lines.slice(0, MOST_LINES - this.current.size)) {
-        // A slice would keep its whole chunk alive.
-        const copy = Buffer.from(line).toString();
+        const copy = copyOf(line);
         this.current.set(keyOf(copy), copy);
       }
       return !isRedrawn;

@@ -1,9 +1,6 @@
 import type { IBuffer, ITerminalInitOnlyOptions, ITerminalOptions, Terminal } from "@xterm/headless";
+import { COLUMNS, ROWS } from "../state/limits.ts";
 import { cleanText } from "../text/text.ts";
-
-/** The size of a terminal that no person has taken over. */
-export const COLUMNS = 200;
-export const ROWS = 50;
 
 export interface Emulator extends Terminal {
   /** The public `write` takes its time from timers, so a flood would pile up behind it and no read would be current. */

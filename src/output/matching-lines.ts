@@ -4,9 +4,10 @@ import { LEAD_LENGTH, TracePicker } from "../diagnostics/trace-picker.ts";
 import type { LogView } from "../state/views.ts";
 import { NEWLINE } from "../text/clean.ts";
 import { countNewlines, lineEnd } from "../text/lines.ts";
+import { copyOf } from "../text/text.ts";
 import { LogReader, LogTrimmedError } from "./log-reader.ts";
 import type { Pattern } from "./pattern.ts";
-import { type Block, scanLog } from "./search.ts";
+import { type Block, bytesOfHits, scanLog } from "./search.ts";
 
 const KEPT_BLOCKS = 16;
 const LONGEST_WHOLE_TRACE = 60;
@@ -121,17 +122,11 @@ export class MatchingLines {
     this.isRunOfLastKept = true;
   }
 
-  /** Cleaning keeps every newline, so the nth line of the text is the nth line of the bytes. */
-  private unknownHits({ offset, bytes, text, hits }: Block): number[] {
-    let textAt = 0;
-    let byteAt = 0;
-    return hits.filter((hit) => {
-      for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--)
-        byteAt = bytes.indexOf(NEWLINE, byteAt) + 1;
-      textAt = hit;
-      const end = bytes.indexOf(NEWLINE, byteAt) + 1 || bytes.length;
-      return !this.isKnown?.(text.slice(hit, lineEnd(text, hit)), offset + end);
-    });
+  private unknownHits(block: Block): number[] {
+    const { offset, text } = block;
+    return bytesOfHits(block)
+      .filter(({ hit, end }) => !this.isKnown?.(text.slice(hit, lineEnd(text, hit)), offset + end))
+      .map(({ hit }) => hit);
   }
 
   private cutOutLines(blocks: Kept[]): void {
@@ -165,8 +160,7 @@ export class MatchingLines {
     });
   }
 
-  /** A copy, since a slice would keep its whole block alive. */
   private lineAt(text: string, start: number): string {
-    return Buffer.from(text.slice(start, Math.min(lineEnd(text, start), start + this.longestLine))).toString();
+    return copyOf(text.slice(start, Math.min(lineEnd(text, start), start + this.longestLine)));
   }
 }

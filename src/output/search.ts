@@ -60,22 +60,28 @@ export async function findSegments(reader: LogReader, pattern: Pattern, scan: Sc
   return found;
 }
 
-function segmentsThatFit(reader: LogReader, pattern: Pattern, { offset, bytes, text, hits }: Block): number[] {
+/** Where the line of each hit lies in its block's bytes. Cleaning keeps every newline, so the nth line is the nth in both. */
+export function bytesOfHits({ bytes, text, hits }: Block): { hit: number; start: number; end: number }[] {
   let textAt = 0;
-  let byteAt = 0;
-  return hits.flatMap((hit) => {
-    // Cleaning keeps every newline, so the nth line of the text is the nth line of the bytes.
-    for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--) byteAt = bytes.indexOf(NEWLINE, byteAt) + 1;
+  let start = 0;
+  return hits.map((hit) => {
+    for (let lines = countNewlines(text, textAt, hit); lines > 0; lines--) start = bytes.indexOf(NEWLINE, start) + 1;
     textAt = hit;
-    const end = bytes.indexOf(NEWLINE, byteAt) + 1 || bytes.length;
-    if (end - byteAt <= SEGMENT_BYTES) return [offset + byteAt];
+    return { hit, start, end: bytes.indexOf(NEWLINE, start) + 1 || bytes.length };
+  });
+}
+
+function segmentsThatFit(reader: LogReader, pattern: Pattern, block: Block): number[] {
+  const { offset } = block;
+  return bytesOfHits(block).flatMap((line) => {
+    if (line.end - line.start <= SEGMENT_BYTES) return [offset + line.start];
     const fitting: number[] = [];
-    for (let start = offset + byteAt; start < offset + end; ) {
+    for (let start = offset + line.start; start < offset + line.end; ) {
       const next = reader.segmentEnd(start);
       if (pattern.lineStarts(clean(reader.read(start, next))).length > 0) fitting.push(start);
       start = next;
     }
-    return fitting.length > 0 ? fitting : [offset + byteAt];
+    return fitting.length > 0 ? fitting : [offset + line.start];
   });
 }
 

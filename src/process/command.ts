@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { COLUMNS, ROWS } from "../state/limits.ts";
 import type { Exit } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { hasCode, messageOf } from "../system/errors.ts";
@@ -142,7 +143,7 @@ export class Launcher {
       const terminal =
         wiring === "pipes"
           ? undefined
-          : openTerminal(200, wiring === "terminal" ? 50 : UNKNOWN_HEIGHT, consumer("stdout"));
+          : openTerminal(COLUMNS, wiring === "terminal" ? ROWS : UNKNOWN_HEIGHT, consumer("stdout"));
       if (terminal) channels.unshift(terminal);
       for (const { reader } of channels) reader.on("error", (error) => hasCode(error, "EIO") || debug("read", error));
       const { program, args, env } = invocationOf(shell, command, wiring, terminal?.path);

@@ -5,6 +5,10 @@ export const MAX_RUNNING_MONITORS = 100;
 export const MAX_LOOPS = 200;
 export const MAX_TEXT_BYTES = 64 * 1024;
 
+/** The size of a terminal that no person has taken over. */
+export const COLUMNS = 200;
+export const ROWS = 50;
+
 /** How long a recurring loop or an `onSignal` subscription lasts. */
 export const LIFETIME_MS = 7 * DAY;
 

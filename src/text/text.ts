@@ -31,3 +31,8 @@ export function cutBytes(text: string, maxBytes: number): string {
   if (bytes.length <= maxBytes) return text;
   return `${bytes.toString("utf8", 0, characterStart(bytes, Math.max(maxBytes - 3, 0)))}…`;
 }
+
+/** For a part of a long text that is to be kept: a slice would keep the whole alive. */
+export function copyOf(text: string): string {
+  return Buffer.from(text).toString();
+}

@@ -1,6 +1,6 @@
 import { gapLine } from "../diagnostics/long-stacks.ts";
 import { countNewlines, lineEnd } from "../text/lines.ts";
-import { cutBytes } from "../text/text.ts";
+import { copyOf, cutBytes } from "../text/text.ts";
 
 /** How much output one source has in a wake. */
 export const SOURCE_BYTES = 4096;
@@ -15,6 +15,11 @@ export interface SavedExcerpt {
   head: Entry[];
   omitted: number;
   tail: Entry[];
+}
+
+/** Cleaned lines, with no newline after the last, in at most `maxBytes`. */
+export function excerptOf(text: string, maxBytes?: number): string {
+  return Excerpt.of(`${text}\n`).render(maxBytes);
 }
 
 /** Any number of lines in bounded memory: the first and the last, with repeats folded, and a count of the rest. */
@@ -114,8 +119,7 @@ export class Excerpt {
     if (last?.line === line) {
       last.times += times;
     } else if (inHead && this.headSize < SOURCE_BYTES) {
-      // A slice would keep its whole chunk alive.
-      this.head.push({ line: Buffer.from(line).toString(), times });
+      this.head.push({ line: copyOf(line), times });
       this.headSize += line.length + 1;
     } else {
       this.tail.push({ line, times });

@@ -31,18 +31,24 @@ async function turn(world, terminal, ...calls) {
   await terminal.shows(new RegExp(answer));
 }
 
-async function afterSwitchFrom(world, sessionId) {
-  const isNew = async () => JSON.parse(await world.verb("sessions", "--json")).some(({ id }) => id !== sessionId);
-  await eventually(isNew);
-}
-
-test.each(Object.keys(SWITCHES))("%s can be cancelled, or take monitors along with their news", async (name) => {
+/** `/resume` needs an earlier session to go to. */
+async function worldFor(name) {
   const world = await newWorld();
   if (name === "/resume") {
     const earlier = await world.pi();
     await earlier.notes();
     await earlier.close();
   }
+  return world;
+}
+
+async function afterSwitchFrom(world, sessionId) {
+  const isNew = async () => JSON.parse(await world.verb("sessions", "--json")).some(({ id }) => id !== sessionId);
+  await eventually(isNew);
+}
+
+test.each(Object.keys(SWITCHES))("%s can be cancelled, or take monitors along with their news", async (name) => {
+  const world = await worldFor(name);
   const terminal = await world.piInTerminal();
   await turn(world, terminal, ["MonitorCreate", SERVER]);
   const before = await world.list();
@@ -73,12 +79,7 @@ test.each(Object.keys(SWITCHES))("%s can be cancelled, or take monitors along wi
 });
 
 test.each(Object.keys(SWITCHES))("%s can stop monitors, and a kept one follows all the same", async (name) => {
-  const world = await newWorld();
-  if (name === "/resume") {
-    const earlier = await world.pi();
-    await earlier.notes();
-    await earlier.close();
-  }
+  const world = await worldFor(name);
   const terminal = await world.piInTerminal();
   await turn(world, terminal, ["MonitorCreate", { command: "sleep 300" }], ["MonitorCreate", KEPT_SERVER]);
   const { session, monitors } = await world.list();

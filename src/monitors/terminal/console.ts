@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { COLUMNS, ROWS } from "../../output/emulator.ts";
 import { Screen } from "../../output/screen.ts";
 import { whatBlocks } from "../../process/blocked.ts";
 import type { Run } from "../../process/run.ts";
+import { COLUMNS, ROWS } from "../../state/limits.ts";
 import { debug } from "../../system/debug.ts";
 import { Alarm } from "../../time/alarm.ts";
 import type { Clock } from "../../time/clock.ts";
