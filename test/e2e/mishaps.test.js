@@ -57,6 +57,9 @@ test("after a reboot, a finished kept monitor is readable, and one that ran is t
   await pi.use("MonitorCreate", KEPT_SERVER);
   world.append("app.log", "ERROR before\n");
   await world.model.wake(/ERROR before/);
+  // Output reaches the kept file only with the next heartbeat.
+  const kept = () => world.find(KEPT_FILES).flatMap((path) => JSON.parse(readFileSync(path, "utf8")).monitors);
+  await eventually(() => kept().some(({ view }) => view.id === "2" && view.log.end > 0), 20_000);
   await killTogether(pi, (await world.list()).session.enginePid);
   await world.killEngines();
   for (const path of world.find("tmp/*")) rmSync(path, { recursive: true });
