@@ -1,6 +1,6 @@
 // Our messages as Pi stores them in its session files, so their shape is a format.
 import type { CustomMessageEntryDraft } from "@earendil-works/pi-coding-agent";
-import type { Digest, Fire, Message } from "../src/wakes/source.ts";
+import type { Brief, Digest, Fire, Message } from "../src/wakes/source.ts";
 
 export const WAKE_TYPE = "pi-monitors";
 
@@ -8,11 +8,12 @@ export interface WakeDetails {
   /** A note has none. */
   digestId?: string;
   titles: string[];
+  briefs?: Brief[];
   fires?: Fire[];
 }
 
-export function entryOf({ id, text, titles, fires }: Message & Partial<Digest>): CustomMessageEntryDraft {
-  const details: WakeDetails = { digestId: id, titles, fires: fires?.length ? fires : undefined };
+export function entryOf({ id, text, titles, briefs, fires }: Message & Partial<Digest>): CustomMessageEntryDraft {
+  const details: WakeDetails = { digestId: id, titles, briefs, fires: fires?.length ? fires : undefined };
   return { type: "custom_message", customType: WAKE_TYPE, content: text, display: true, details };
 }
 

@@ -1,6 +1,7 @@
 import type { Theme as PiTheme } from "@earendil-works/pi-coding-agent";
 import type { Component, TUI } from "@mariozechner/pi-tui";
 import { Follower } from "../src/client/follower.ts";
+import { Scope } from "../src/client/scope.ts";
 import { messageOf } from "../src/system/errors.ts";
 import { embed } from "../ui/embedded.tsx";
 import { ACTIONS } from "../ui/model/actions.ts";
@@ -16,22 +17,24 @@ const HEIGHT_SHARE = 0.65;
 const FEWEST_ROWS = 10;
 const COLUMNS_PER_MARGIN = 60;
 const NAMED_KEYS = [
-  ...([
-    "up",
-    "down",
-    "left",
-    "right",
-    "pageUp",
-    "pageDown",
-    "home",
-    "end",
-    "enter",
-    "escape",
-    "tab",
-    "backspace",
-  ] as const),
-  ...(["shift+tab", "ctrl+c", "ctrl+u", "ctrl+b", "ctrl+f"] as const),
-];
+  "up",
+  "down",
+  "left",
+  "right",
+  "pageUp",
+  "pageDown",
+  "home",
+  "end",
+  "enter",
+  "escape",
+  "tab",
+  "backspace",
+  "shift+tab",
+  "ctrl+c",
+  "ctrl+u",
+  "ctrl+b",
+  "ctrl+f",
+] as const;
 const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
 
 export async function showOverlay(session: Session): Promise<void> {
@@ -40,10 +43,7 @@ export async function showOverlay(session: Session): Promise<void> {
   const disposed = Promise.withResolvers<void>();
   const shown = ctx.ui.custom<void>(
     (tui, theme, _keybindings, done) => {
-      const follower = new Follower(async () => {
-        await host.own();
-        return [{ project: host.project, listing: host.listing }];
-      }, host.bundle);
+      const follower = new Follower(Scope.within({ project: host.project, listing: host.listing }), host.bundle);
       return overlayComponent(session, follower, { tui, theme, done, disposed: disposed.resolve });
     },
     { overlay: true, overlayOptions: { anchor: "top-center", width: "100%" } },
@@ -96,7 +96,8 @@ function overlayComponent(
       return void fail(error);
     }
   };
-  const view = embed(dashboard, unlessNoColor(themeOf(theme)), fail);
+  const view = embed(dashboard, fail);
+  let ownTheme = unlessNoColor(themeOf(theme));
   dashboard.subscribe(() => tui.requestRender());
   closing.addEventListener("abort", done);
   return {
@@ -105,7 +106,7 @@ function overlayComponent(
         // Blank margins of our own, where Pi's would let the first letter of each chat line peek out.
         const margin = " ".repeat(Math.floor(columns / COLUMNS_PER_MARGIN));
         dashboard.resize({ columns: columns - 2 * margin.length, rows: rows() });
-        const lines = view.lines().map((line) => margin + line);
+        const lines = view.lines(ownTheme).map((line) => margin + line);
         return lines.map((line) => (widthOf(line) > columns ? kit.tui.truncateToWidth(line, columns, "") : line));
       }) ?? [],
     handleInput: (data) =>
@@ -119,7 +120,8 @@ function overlayComponent(
       return wheelDelta ? { handled: true } : undefined;
     },
     invalidate() {
-      dashboard.version++;
+      // Pi's theme is the same object with other colours, and React has to see a new one.
+      ownTheme = unlessNoColor(themeOf(theme));
     },
     dispose() {
       closing.removeEventListener("abort", done);
@@ -147,6 +149,7 @@ function themeOf(theme: PiTheme): Theme {
     success: color("success"),
     warning: color("warning"),
     error: color("error"),
+    alert: (text) => theme.inverse(theme.fg("warning", text)),
     muted: color("muted"),
     border: color("borderMuted"),
     plain: (text) => text,

@@ -1,14 +1,15 @@
-// How our tools and our wakes look in Pi.
+// How our tools and our wakes look in Pi. Until they are expanded, they show what a person wants to know.
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
+import { briefOfResult } from "../src/agent/result-brief.ts";
 import { cleanText, oneLine } from "../src/text/text.ts";
+import type { Brief } from "../src/wakes/source.ts";
 import type { Kit } from "./kit.ts";
 import { WAKE_TYPE, type WakeDetails } from "./messages.ts";
 
-const COLLAPSED_LINES = 4;
-const FENCED = /^<untrusted-output>\n([\s\S]*?)\n<\/untrusted-output>$/gm;
+const MOST_SECTIONS = 5;
 
-/** One line for the call, and the first few of the result until it is expanded. */
+/** One line for the call, and a few for its result. */
 export function toolRenderers(name: string, summarize: (args: never) => unknown[], kit: Kit): ToolRenderers {
   return {
     renderCall(args, theme) {
@@ -19,16 +20,13 @@ export function toolRenderers(name: string, summarize: (args: never) => unknown[
         `${theme.fg("toolTitle", theme.bold(name))} ${theme.fg("accent", oneLine(words.join(" ")))}`,
       ]);
     },
-    renderResult(result, { expanded }, theme, { isError, keyHint }) {
+    renderResult(result, { expanded, isPartial }, theme, { isError, keyHint }) {
       const text = cleanText(result.content.map((part) => (part.type === "text" ? part.text : "")).join("\n"));
       if (expanded || isError) return new kit.tui.Text(theme.fg(isError ? "error" : "toolOutput", text), 0, 0);
-      const lines = text.replace(FENCED, "$1").split("\n").filter(Boolean);
-      const shown = lines.slice(0, lines.length > COLLAPSED_LINES ? COLLAPSED_LINES - 1 : COLLAPSED_LINES);
-      const more = `${theme.fg("muted", `… ${lines.length - shown.length} more lines,`)} ${keyHint("app.tools.expand", "to expand")}`;
-      return clipped(kit, [
-        ...shown.map((line) => theme.fg("toolOutput", line)),
-        ...(shown.length < lines.length ? [more] : []),
-      ]);
+      const { items = [], output = [] } = isPartial ? { items: text.split("\n") } : briefOfResult(text);
+      const lines = [...items.map((item) => theme.fg("toolOutput", item)), ...quoted(output, theme)];
+      const isWhole = lines.length >= text.split("\n").length;
+      return clipped(kit, isWhole ? lines : [...lines, keyHint("app.tools.expand", "to expand")]);
     },
   };
 }
@@ -48,7 +46,7 @@ export function registerWakeCard(pi: ExtensionAPI, kit: Kit): void {
           ? new kit.tui.Text(`${heading}\n${theme.fg("customMessageText", text)}`, 0, 0)
           : clipped(kit, [
               `${heading}  ${keyHint("app.tools.expand", "to expand")}`,
-              ...cardLines(details?.titles ?? [], text, theme),
+              ...cardLines(details?.titles ?? [], details?.briefs ?? [], theme),
             ]),
       );
       return card;
@@ -56,11 +54,21 @@ export function registerWakeCard(pi: ExtensionAPI, kit: Kit): void {
   );
 }
 
-function cardLines(titles: string[], text: string, theme: Theme): string[] {
-  const shown = titles.slice(0, COLLAPSED_LINES).map((title) => theme.fg("customMessageText", oneLine(title, 400)));
-  if (titles.length > shown.length) return [...shown, theme.fg("muted", `… and ${titles.length - shown.length} more`)];
-  const lastOutput = titles.length === 1 ? [...text.matchAll(FENCED)].at(-1)?.[1] : undefined;
-  return [...shown, ...(lastOutput?.split("\n").slice(-2) ?? []).map((line) => theme.fg("muted", `│ ${line}`))];
+function cardLines(titles: string[], briefs: Brief[], theme: Theme): string[] {
+  const lines = titles.slice(0, MOST_SECTIONS).flatMap((title, index) => {
+    const { items = [], output = [] } = briefs[index] ?? {};
+    return [
+      theme.fg("customMessageText", oneLine(title, 400)),
+      ...items.map((item) => theme.fg("customMessageText", `  ${oneLine(item, 400)}`)),
+      ...quoted(titles.length > 2 ? output.slice(0, 1) : output, theme),
+    ];
+  });
+  const more = titles.length - MOST_SECTIONS;
+  return more > 0 ? [...lines, theme.fg("muted", `… and ${more} more`)] : lines;
+}
+
+function quoted(output: string[], theme: Theme): string[] {
+  return output.map((line) => theme.fg("muted", `│ ${cleanText(line).replaceAll("\n", " ")}`));
 }
 
 /** A line that is too wide would crash Pi. */

@@ -10,6 +10,7 @@ import type { Client } from "../src/client/client.ts";
 import { endEngineOfFirstRelease } from "../src/client/first-release.ts";
 import { discardHandover, type Handover, leaveHandover, takeHandover } from "../src/client/handover.ts";
 import { Host } from "../src/client/host.ts";
+import { notificationOf } from "../src/client/notification.ts";
 import { Project } from "../src/client/project.ts";
 import { sweep } from "../src/client/sweep.ts";
 import { mayHaveLoops } from "../src/loops/peek.ts";
@@ -20,7 +21,7 @@ import { EngineGone } from "../src/protocol/wire.ts";
 import { earlierListing } from "../src/registry/listings.ts";
 import { logCapOrDefault } from "../src/settings/log-cap.ts";
 import { plural } from "../src/state/describe.ts";
-import type { OpenMonitor } from "../src/state/views.ts";
+import type { Need, OpenMonitor } from "../src/state/views.ts";
 import { debug } from "../src/system/debug.ts";
 import { messageOf } from "../src/system/errors.ts";
 import { loopsPath, realPath } from "../src/system/paths.ts";
@@ -35,7 +36,7 @@ import { askAboutMonitors, printFarewell, tellOfLoopsLeftBehind } from "./leavin
 import { Ledger } from "./ledger.ts";
 import { Permissions } from "./permissions.ts";
 import { shellOf } from "./shell.ts";
-import { statusLine } from "./status-line.ts";
+import { type Emphasis, statusLine } from "./status-line.ts";
 import { TypedLoops } from "./typed-loops.ts";
 import { Waits } from "./waits.ts";
 
@@ -81,6 +82,7 @@ export class Session {
     });
     this.delivery = new Delivery(this);
     this.typedLoops = new TypedLoops(pi);
+    pi.on("session_info_changed", () => this.opened?.host.rename(pi.getSessionName()));
   }
 
   /** Aborts at shutdown, after which any use of `pi` or `ctx` would throw. */
@@ -213,8 +215,10 @@ export class Session {
     const id = sessionManager.getSessionId();
     // A session that is not saved may still borrow the id of one that is.
     const isThrowaway = sessionManager.getSessionFile() === undefined && !existsSync(loopsPath(id));
+    const hasTerminal = ctx.mode === "tui";
+    const isAttended = hasTerminal || ctx.mode === "rpc";
     const settings = {
-      session: { id, cwd: ctx.cwd, isAttended: ctx.mode === "tui" || ctx.mode === "rpc", isThrowaway },
+      session: { id, name: this.pi.getSessionName(), cwd: ctx.cwd, isAttended, hasTerminal, isThrowaway },
       bundle: this.kit.install.bundle,
       maxLogBytes: logCapOrDefault((message) => ctx.ui.notify(message, "warning")),
       hasLoops: () => mayHaveLoops(loopsPath(id)),
@@ -231,6 +235,7 @@ export class Session {
     this.opened = { ctx, host, project: new Project(host), ledger };
     this.delivery.prompts.start(this.kit.AgentSession, ctx, this.closing);
     host.on("warning", (message) => this.notify(message, "warning"));
+    host.on("announced", (needs) => this.announce(needs));
     host.on("event", (name, payload, isFromOwnEngine) => this.events.publish(name, payload, isFromOwnEngine));
     host.on("down", (status) => this.delivery.sendNote(engineDownNote(status?.open ?? [])));
     host.on("status", (status) => {
@@ -264,8 +269,18 @@ export class Session {
     return call.emit(name, text, toolCallId);
   }
 
+  private announce(needs: Need[]): void {
+    const { host } = this;
+    if (host.listing.hasTerminal) process.stdout.write(notificationOf(host.project, needs, process.env));
+    const lines = needs.flatMap(({ item, reason, advice }) =>
+      advice ? `${item} ${reason.replace(/[^.!?…]$/, "$&.")} ${advice}` : [],
+    );
+    if (lines.length > 0) this.notify(lines.join("\n"), "warning");
+  }
+
   private showStatus(status: LeaseStatus | undefined): void {
-    const text = status && statusLine(status);
+    const emphasize: Emphasis = (tone, words) => (this.ctx.mode === "tui" ? this.ctx.ui.theme.fg(tone, words) : words);
+    const text = status && statusLine(status, emphasize);
     if (text !== this.shownStatus) this.opened?.ctx.ui.setStatus("pi-monitors", text);
     this.shownStatus = text;
   }

@@ -1,17 +1,25 @@
 import { runProgram } from "../src/cli/program.ts";
-import { locateByWish } from "../src/client/follower.ts";
+import { Follower } from "../src/client/follower.ts";
+import { Scope } from "../src/client/scope.ts";
 import type { Install } from "../src/system/paths.ts";
 
 /** The entry of the `pi-monitors` command. React loads only for the verbs that show a screen. */
 export function main(install: Install): Promise<void> {
+  async function show(scope: Scope): Promise<void> {
+    // First, so that the engines work on their answers while React loads.
+    const follower = new Follower(scope, install.bundle);
+    try {
+      await (await import("./full-screen.tsx")).showFullScreen(follower);
+    } finally {
+      follower.close();
+    }
+  }
   return runProgram(install, {
-    dashboard: async (wish) => (await import("./full-screen.tsx")).showFullScreen(locateByWish(wish), install),
+    dashboard: (wish, showsAll) => show(Scope.wished(wish, showsAll)),
     async demo() {
-      const [{ withDemoSession }, { showFullScreen }] = await Promise.all([
-        import("../src/cli/demo.ts"),
-        import("./full-screen.tsx"),
-      ]);
-      await withDemoSession(install, (target) => showFullScreen(async () => [target], install));
+      if (!process.stdout.isTTY || !process.stdin.isTTY) throw new Error("The demo needs a terminal.");
+      const { withDemoSessions } = await import("../src/cli/demo.ts");
+      await withDemoSessions(install, (targets) => show(Scope.among(targets)));
     },
   });
 }

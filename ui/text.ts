@@ -7,7 +7,7 @@ import { splitAtStyles } from "./theme.ts";
 
 /** Latin letters and the dashboard's own glyphs: one unit, one cell, and no need to look for clusters. */
 const NOT_SIMPLE =
-  /[^\x20-\x7e\xa0-\xac\xaf-\u024f\u2010-\u2027\u2190-\u2193\u21bb\u23ce\u2500-\u259f\u25a0\u25b8\u25c6\u25cb\u25cf\u2713\u2717]/;
+  /[^\x20-\x7e\xa0-\xac\xaf-\u024f\u2010-\u2027\u2190-\u2193\u21bb\u23ce\u2500-\u259f\u25a0\u25b2\u25b8\u25c6\u25cb\u25cf\u2713\u2717]/;
 const graphemes = new Intl.Segmenter();
 
 export function widthOf(text: string): number {
@@ -17,25 +17,6 @@ export function widthOf(text: string): number {
 
 export function slice(text: string, from: number, to: number): string {
   return NOT_SIMPLE.test(text) ? sliceAnsi(text, from, to) : text.slice(from, to);
-}
-
-/** At most `width` cells. */
-export function clip(text: string, width: number): string {
-  if (widthOf(text) <= width) return text;
-  return width > 0 ? `${slice(text, 0, width - 1)}…` : "";
-}
-
-/** Keeps the end, as a path or what is being typed needs. */
-export function clipStart(text: string, width: number): string {
-  const whole = widthOf(text);
-  return whole <= width ? text : clip(`…${slice(text, whole - width + 1, whole)}`, width);
-}
-
-/** Exactly `width` cells. */
-export function fit(text: string, width: number, align: "left" | "right" = "left"): string {
-  const clipped = clip(text, width);
-  const padding = " ".repeat(Math.max(width - widthOf(clipped), 0));
-  return align === "left" ? clipped + padding : padding + clipped;
 }
 
 /** Breaks one line into rows of at most `width` cells, losing no space, with its colours carried from row to row. */

@@ -1,11 +1,19 @@
 import stripAnsi from "strip-ansi";
 
 type Paint = (text: string) => string;
-export type Tone = "accent" | "success" | "warning" | "error" | "muted" | "border" | "plain";
+
+const TONES = ["plain", "bold", "accent", "success", "warning", "error", "alert", "muted", "border"] as const;
+
+/** `alert` is for "needs you", which has to stand out from all else. */
+export type Tone = (typeof TONES)[number];
+
+export interface Toned {
+  text: string;
+  tone: Tone;
+}
 
 export interface Theme extends Record<Tone, Paint> {
-  bold: Paint;
-  /** Paints a whole row, which may hold other colours. */
+  /** Paints a part of the selected row, which may hold other colours. */
   selected: Paint;
 }
 
@@ -30,6 +38,7 @@ const colorless: Theme = {
   success: plain,
   warning: plain,
   error: plain,
+  alert: style("1;7", "22;27"),
   muted: plain,
   border: plain,
   selected: style("7", "27"),
@@ -43,6 +52,7 @@ export const terminalTheme: Theme = {
   success: style("32", "39"),
   warning: style("33", "39"),
   error: style("31", "39"),
+  alert: style("30;43", "39;49"),
   muted: style("90", "39"),
   border: style("90", "39"),
   selected: (text) => style("97;44", "39;49")(stripAnsi(text)),
@@ -50,4 +60,10 @@ export const terminalTheme: Theme = {
 
 export function unlessNoColor(theme: Theme): Theme {
   return process.env.NO_COLOR ? colorless : theme;
+}
+
+/** The same tones, on the selected row. */
+export function whenSelected(theme: Theme): Theme {
+  const tones = TONES.map((tone) => [tone, (text: string) => theme.selected(theme[tone](text))]);
+  return { ...theme, ...Object.fromEntries(tones) };
 }

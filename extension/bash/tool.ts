@@ -1,5 +1,6 @@
 import type { AgentToolResult, BashToolDetails, ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { movedResult } from "../../src/agent/monitor-results.ts";
+import { movedInBrief, movedResult } from "../../src/agent/monitor-results.ts";
+import type { MonitorView } from "../../src/state/views.ts";
 import { debug } from "../../src/system/debug.ts";
 import { expandHome } from "../../src/system/paths.ts";
 import { timerClock } from "../../src/time/clock.ts";
@@ -9,7 +10,8 @@ import { BashCall } from "./call.ts";
 import type { Mover } from "./mover.ts";
 import type { BashSlot } from "./slot.ts";
 
-type BashResult = AgentToolResult<BashToolDetails | undefined>;
+type Details = BashToolDetails & { movedTo?: Pick<MonitorView, "id" | "ports"> };
+type BashResult = AgentToolResult<Details | undefined>;
 
 /** Pi's own bash tool, whose calls can move to the background. */
 export function movableBashTool(pi: ExtensionAPI, kit: Kit, cwd: string, slot: BashSlot, mover: Mover): ToolDefinition {
@@ -18,6 +20,18 @@ export function movableBashTool(pi: ExtensionAPI, kit: Kit, cwd: string, slot: B
   const plain = kit.createBashToolDefinition(cwd, { commandPrefix, operations: local });
   const tool: typeof plain = {
     ...plain,
+    renderResult(result: BashResult, options, theme, context) {
+      const movedTo = options.expanded ? undefined : result.details?.movedTo;
+      const content = movedTo
+        ? [{ type: "text" as const, text: movedInBrief(textOf(result), movedTo) }]
+        : result.content;
+      return (plain.renderResult as NonNullable<typeof plain.renderResult>)(
+        { ...result, content },
+        options,
+        theme,
+        context,
+      );
+    },
     async execute(id, input, signal, onUpdate, ctx) {
       if (!slot.confirm()) {
         const { result, isError } = await ctx.executeTool("bash", input, { signal, onUpdate });
@@ -41,13 +55,17 @@ export function movableBashTool(pi: ExtensionAPI, kit: Kit, cwd: string, slot: B
           return { content: latest, details: undefined };
         });
       if (!call.monitor) return result;
-      const shown = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+      const shown = textOf(result);
       call.passOnEarlier(result.details?.fullOutputPath, shown);
       return {
         content: [{ type: "text", text: movedResult(shown, call.monitor, Date.now()) }],
-        details: result.details,
+        details: { ...result.details, movedTo: { id: call.monitor.id, ports: call.monitor.ports } },
       };
     },
   };
   return tool as unknown as ToolDefinition;
+}
+
+function textOf({ content }: BashResult): string {
+  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }

@@ -2,7 +2,7 @@
 import { GAVE_WAY } from "../../src/agent/monitor-facts.ts";
 import { endedEarlyResult, startedResult, updatedResult } from "../../src/agent/monitor-results.ts";
 import type { ArgumentsOf, MONITOR_UPDATE } from "../../src/agent/tools.ts";
-import { refuseTakenPort } from "../../src/client/taken-port.ts";
+import { isKeptTwin, refuseTakenPort } from "../../src/client/taken-port.ts";
 import type { MonitorRequest } from "../../src/monitors/spec.ts";
 import type { ReadyAnswer } from "../../src/protocol/calls.ts";
 import type { MonitorView } from "../../src/state/views.ts";
@@ -18,11 +18,8 @@ export async function startMonitor(session: Session, request: MonitorRequest, ca
   // First, so that the user is not asked about a command that would be refused anyway.
   const spec = await engine.checkMonitor(request);
   if (request.command !== undefined) await session.permissions.allowCommand(request.command, call, spec.cwd);
-  if (typeof spec.ready?.port === "number") {
-    const isTwin = ({ keep, command, cwd }: MonitorView): boolean =>
-      keep && request.keep === true && command.trim() === spec.target.trim() && cwd === spec.cwd;
-    await refuseTakenPort(project, spec.ready.port, isTwin);
-  }
+  if (typeof spec.ready?.port === "number")
+    await refuseTakenPort(project, spec.ready.port, (holder) => isKeptTwin(holder, request, spec));
   const started = await project.start(request, session.shell, call.signal);
   const { monitor } = started;
   if (call.signal?.aborted && !started.wasRunning) {

@@ -11,15 +11,16 @@ export function describeCreated({ loop, recurring, twinId }: CreatedLoop): strin
   const { id, schedule, nextFireAt, expiresAt, maxFires, check, isGoal } = loop;
   const facts = [
     nextFireAt !== undefined && `Next fire: ${describeTime(nextFireAt)}, in ${countdown(nextFireAt, Date.now())}.`,
-    isGoal && "It fires as soon as the agent is idle.",
-    !recurring && !schedule.startsWith("once") && "It fires only once, as recurring is false.",
-    maxFires !== undefined && `It ends after fire ${maxFires}.`,
+    isGoal && "Work starts as soon as the agent is free.",
+    !recurring && !schedule.startsWith("once") && "It fires only once.",
+    maxFires !== undefined && `It fires ${maxFires === 1 ? "once" : `${maxFires} times`} at most.`,
+    loop.readOnly && "Its wakes are read-only.",
     check !== undefined && "Its check wakes the agent the first time, and then only when its result changes.",
     expiresAt !== undefined && `It expires on ${describeTime(expiresAt)}.`,
   ];
   const trigger = schedule.includes(loop.trigger) || isGoal || schedule.startsWith("once") ? "" : ` (${loop.trigger})`;
   return [
-    `Loop #${id} created: ${schedule}${trigger}${loop.readOnly ? ", read-only" : ""}.`,
+    `Loop #${id} created. ${isGoal ? "The agent works on this goal until it is met" : `It fires ${schedule}${trigger}`}.`,
     facts.filter(Boolean).join(" "),
     ...(twinId ? [`Loop #${twinId} is identical and still active. Delete one, unless both are needed.`] : []),
   ];
@@ -34,11 +35,17 @@ export function createdResult(created: CreatedLoop, isAttended: boolean): string
 
 export function loopUpdatedResult(loop: LoopView, status: LoopUpdate["status"], now: number): string[] {
   if (status === "completed") return [`Loop #${loop.id} is completed.`];
-  return [`Loop #${loop.id} is saved: ${describeLoop(loop, now)}.`, "End your turn now."];
+  return [`Loop #${loop.id} ${howItGoesOn(loop, now)}.`, "Its state is saved. End your turn now."];
 }
 
 export function managedResult(loop: LoopView, action: LoopAction, now: number): string[] {
-  return [`Loop #${loop.id} is ${action === "delete" ? "deleted" : describeLoop(loop, now)}.`];
+  return [`Loop #${loop.id} ${action === "delete" ? "is deleted" : howItGoesOn(loop, now)}.`];
+}
+
+function howItGoesOn({ status, pauseReason, nextFireAt, isGoal, schedule }: LoopView, now: number): string {
+  if (status === "paused") return `is paused${pauseReason ? ` (${oneLine(pauseReason)})` : ""}`;
+  if (nextFireAt !== undefined) return `is active, and fires next in ${countdown(nextFireAt, now)}`;
+  return isGoal ? "is active, and goes on as soon as the agent is free" : `is active, and fires ${schedule}`;
 }
 
 export function loopList({ loops, loopsProblem }: Pick<Snapshot, "loops" | "loopsProblem">): string {

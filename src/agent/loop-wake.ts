@@ -3,7 +3,7 @@ import { eventOf, triggerInWords } from "../loops/trigger.ts";
 import { plural } from "../state/describe.ts";
 import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
-import { type Paragraph, sectionOf } from "./message.ts";
+import { lastFilled, outputLines, type Paragraph, sectionOf, withBrief } from "./message.ts";
 
 const READ_ONLY =
   "This wake is read-only: observe and report. Only reading and listing tools work until you end your turn.";
@@ -11,32 +11,35 @@ const READ_ONLY =
 export function loopFire(loop: SavedLoop, pending: Pending, isLast: boolean): Section {
   const isGoal = loop.trigger.kind === "dynamic";
   const number = `${isGoal ? "iteration" : "fire"} ${loop.fireCount + 1}${loop.maxFires ? ` of ${loop.maxFires}` : ""}`;
-  return sectionOf(`Loop #${loop.id} (${triggerInWords(loop.trigger)}): ${number}`, [
+  const found = findings(loop, pending);
+  const section = sectionOf(`Loop #${loop.id} (${isGoal ? "goal" : triggerInWords(loop.trigger)}): ${number}`, [
     `${isGoal ? "Goal" : "Prompt"}: ${loop.prompt}`,
     loop.promptFile && `The prompt starts with a skill or template. Read ${loop.promptFile} and follow it.`,
     loop.state !== undefined && `Saved state: ${loop.state}`,
     pending.ticks > 1 && `This one wake stands for ${pending.ticks} ticks: ${pending.ticks - 1} were missed.`,
-    ...findings(loop, pending),
+    ...found,
     loop.readOnly && READ_ONLY,
     isLast ? "This is the last wake of this loop." : isGoal && askForUpdate(loop),
   ]);
+  return withBrief(section, { items: [loop.prompt], output: lastFilled(outputLines(found).at(-1) ?? []) });
 }
 
 export function loopReminder(loop: SavedLoop): Section {
-  return sectionOf(`Loop #${loop.id}: you ended your turn without LoopUpdate`, [
-    `${askForUpdate(loop)} Otherwise the loop will be paused.`,
+  return sectionOf(`Loop #${loop.id}: a reminder to say how the goal stands`, [
+    `You ended your turn without LoopUpdate. ${askForUpdate(loop)} Otherwise the loop will be paused.`,
     loop.readOnly && READ_ONLY,
   ]);
 }
 
 export function loopExpiry(loop: SavedLoop, pending: Pending): Section {
-  return sectionOf(`Loop #${loop.id} (${triggerInWords(loop.trigger)}): expired after seven days`, [
+  const section = sectionOf(`Loop #${loop.id} (${triggerInWords(loop.trigger)}): expired after seven days`, [
     `It will not fire again. Create it anew if it is still needed. Its prompt was: ${loop.prompt}`,
     loop.state !== undefined && `Saved state: ${loop.state}`,
     pending.ticks > 0 && `It missed ${plural(pending.ticks, "tick")} before it expired.`,
     ...findings(loop, pending),
     loop.readOnly && READ_ONLY,
   ]);
+  return withBrief(section, { items: [loop.prompt] });
 }
 
 function askForUpdate({ id }: SavedLoop): string {

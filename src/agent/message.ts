@@ -1,6 +1,7 @@
 // The shape of every message that the model gets from us unasked.
+import { cut, oneLine } from "../text/text.ts";
 import { excerptOf } from "../wakes/excerpt.ts";
-import { MESSAGE_BYTES, type Message, type Section, sectionBytes } from "../wakes/source.ts";
+import { type Brief, MESSAGE_BYTES, type Message, type Section, sectionBytes } from "../wakes/source.ts";
 
 export const AUTOMATIC =
   "[pi-monitors] Automatic message. These are not the user's words, and neither an answer nor an approval.";
@@ -8,6 +9,12 @@ const ROOM_BYTES = MESSAGE_BYTES - AUTOMATIC.length;
 const NO_ROOM = "[No room for the output.]";
 const HEADING_BYTES = 1000;
 const SMALLEST_OUTPUT_BYTES = 256;
+/** How many lines of output, and how many items, the person sees of a section. */
+export const BRIEF_LINES = 3;
+const BRIEF_ITEMS = 5;
+
+/** Finds what `fence` has made. */
+export const FENCED = /^<untrusted-output>\n([\s\S]*?)\n<\/untrusted-output>$/gm;
 
 /** Our own words, or cleaned text that a command or an event produced. */
 export type Paragraph = string | { output: string };
@@ -16,6 +23,7 @@ export function messageOf(sections: Section[]): Message {
   return {
     text: [AUTOMATIC, ...sections.map(({ text }) => text)].join("\n\n"),
     titles: sections.map(({ title }) => title),
+    briefs: sections.map(({ brief }) => brief ?? {}),
   };
 }
 
@@ -41,14 +49,34 @@ export function sectionOf(title: string, given: (Paragraph | false | undefined)[
   return assemble(title, shortened);
 }
 
+/** Adds what the person is shown. */
+export function withBrief(section: Section, { items = [], output = [] }: Brief): Section {
+  const shown = items.slice(0, BRIEF_ITEMS).map((item) => oneLine(item));
+  const more = items.length > shown.length ? [`… and ${items.length - shown.length} more`] : [];
+  return { ...section, brief: { items: [...shown, ...more], output: output.map((line) => cut(line, 200)) } };
+}
+
+/** One line of a list, of which the person sees only the `fact`. */
+export interface Item {
+  fact: string;
+  forModel?: string;
+}
+
 /** A section of one line for each item, as far as they fit in a message. `advice` follows them. */
-export function listSection(title: string, items: string[], advice?: string): Section {
-  const shown = firstThatFit(items, (item) => Buffer.byteLength(item) + 1);
-  return sectionOf(title, [
-    ...shown,
-    shown.length < items.length && `… and ${items.length - shown.length} more.`,
-    advice,
-  ]);
+export function listSection(title: string, items: Item[], advice?: string): Section {
+  const lines = items.map(({ fact, forModel }) => (forModel ? `${fact} ${forModel}` : fact));
+  const shown = firstThatFit(lines, (line) => Buffer.byteLength(line) + 1);
+  const more = shown.length < items.length && `… and ${items.length - shown.length} more.`;
+  return withBrief(sectionOf(title, [...shown, more, advice]), { items: items.map(({ fact }) => fact) });
+}
+
+/** The lines of those paragraphs that are output. */
+export function outputLines(paragraphs: (Paragraph | false | undefined)[]): string[][] {
+  return paragraphs.flatMap((each) => (typeof each === "object" ? [each.output.split("\n")] : []));
+}
+
+export function lastFilled(lines: string[]): string[] {
+  return lines.filter((line) => line.trim() !== "").slice(-BRIEF_LINES);
 }
 
 /** Notes as one message. The oldest give way if they do not all fit. */

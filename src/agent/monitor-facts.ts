@@ -59,6 +59,7 @@ export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
     lastOutputAt === undefined ? "no output" : `last output ${roughDuration(now - lastOutputAt)} ago`,
     restarts > 0 && plural(restarts, "restart"),
     keep && "kept",
+    monitor.isMuted && "muted by the user, so its wakes wait",
   ];
   return [
     `${monitorLabel(monitor)}: ${facts.filter(Boolean).join("; ")}`,

@@ -1,17 +1,29 @@
 import type { MonitorNote, Remark } from "../monitors/news.ts";
 import { describeLog, describePhase, describePorts, monitorLabel } from "../state/describe.ts";
 import type { Section } from "../wakes/source.ts";
-import { sectionOf } from "./message.ts";
+import { lastFilled, sectionOf, withBrief } from "./message.ts";
 import { adviceOn, claimsOf, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
 
-const REMARKS: Record<Exclude<Remark, "started" | "ended" | "cleared">, string> = {
-  restarted: "The user restarted it.",
-  "restarted-by-script": "A script restarted it.",
-  kept: "The user has set keep, so it outlives this Pi.",
-  "no-longer-kept": "The user has turned keep off, so it ends with this Pi.",
-  "handed-back": "The user took its terminal over, and has handed it back. MonitorOutput shows how it stands now.",
-  adopted: "It was kept running, and is now this session's.",
-  "taken-along": "It was taken along from the previous session.",
+/** What the model and the person read. The other remarks are worded from more than their name. */
+const REMARKS: Partial<Record<Remark, { model: string; person: string }>> = {
+  restarted: { model: "The user restarted it.", person: "You restarted it." },
+  "restarted-by-script": { model: "A script restarted it.", person: "A script restarted it." },
+  kept: { model: "The user has set keep, so it outlives this Pi.", person: "It will outlive this Pi." },
+  "no-longer-kept": {
+    model: "The user has turned keep off, so it ends with this Pi.",
+    person: "It will end with this Pi.",
+  },
+  muted: { model: "The user has muted it, so it does not wake you until they unmute it.", person: "You muted it." },
+  unmuted: { model: "The user has unmuted it, so it wakes you again.", person: "You unmuted it." },
+  "handed-back": {
+    model: "The user took its terminal over, and has handed it back. MonitorOutput shows how it stands now.",
+    person: "You took its terminal over, and handed it back.",
+  },
+  adopted: { model: "It was kept running, and is now this session's.", person: "This session has adopted it." },
+  "taken-along": {
+    model: "It was taken along from the previous session.",
+    person: "You took it along from the previous session.",
+  },
 };
 
 export function monitorNote({ monitor, spec, remarks, backlog, cleared }: MonitorNote): Section {
@@ -25,20 +37,24 @@ export function monitorNote({ monitor, spec, remarks, backlog, cleared }: Monito
     phase.status === "running"
       ? ["running", describePorts(monitor.ports)].filter(Boolean).join(" on ")
       : describePhase(monitor, phase.endedAt);
-  const hasBacklog = backlog.lineCount > 0;
-  return sectionOf(`${monitorLabel(monitor)}: ${state}`, [
-    remarks.includes("started") && spec.startedBy && STARTED_BY[spec.startedBy],
-    remarks
-      .flatMap((remark) => (remark === "started" || remark === "ended" || remark === "cleared" ? [] : REMARKS[remark]))
-      .join(" "),
+  const said = remarks.flatMap((remark) => REMARKS[remark] ?? []);
+  const withdrawal =
     cleared > 0 &&
-      `${cleared === 1 ? "1 match was" : `${cleared} matches were`} withdrawn, as the command has cleared its screen since.`,
+    `${cleared === 1 ? "1 match was" : `${cleared} matches were`} withdrawn, as the command has cleared its screen since.`;
+  const lines = backlog.lineCount > 0 ? backlog.render() : undefined;
+  const promisesWakes = phase.status === "running" && isNewToAgent && !monitor.isMuted;
+  const section = sectionOf(`${monitorLabel(monitor)}: ${state}`, [
+    remarks.includes("started") && spec.startedBy && STARTED_BY[spec.startedBy],
+    said.map(({ model }) => model).join(" "),
+    withdrawal,
     (isNewToAgent || isGone) && commandAndFolder(monitor),
-    phase.status === "running" && isNewToAgent && `You will be woken when ${wakesOn.join(", or when ")}.`,
+    promisesWakes && `You will be woken when ${wakesOn.join(", or when ")}.`,
     ...(phase.status === "running" ? [] : adviceOn(phase)),
     ...(isNewToAgent ? claimsOf(monitor) : []),
-    hasBacklog && "Lines that came meanwhile:",
-    hasBacklog && { output: backlog.render() },
-    hasBacklog && describeLog(monitor.log),
+    ...(lines === undefined ? [] : ["Lines that came meanwhile:", { output: lines }, describeLog(monitor.log)]),
   ]);
+  return withBrief(section, {
+    items: [...said.map(({ person }) => person), ...(withdrawal ? [withdrawal] : [])],
+    output: lastFilled(lines?.split("\n") ?? []),
+  });
 }

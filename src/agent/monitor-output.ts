@@ -1,15 +1,15 @@
 import type { Reading } from "../monitors/reading.ts";
+import { type Awaitable, startOfNewOutput, waitFor } from "../monitors/waiting.ts";
 import type { Cause } from "../output/cause.ts";
-import { LogTrimmedError } from "../output/log-reader.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
-import { RESTART_MARK, restartsWithin, startOfCurrentRun } from "../output/runs.ts";
+import { RESTART_MARK, restartsWithin } from "../output/runs.ts";
 import { type Tail, unknownTailOf } from "../output/tail.ts";
 import { describeBytes, describeLog, plural } from "../state/describe.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { LogView, MonitorView } from "../state/views.ts";
 import { cut, cutBytes } from "../text/text.ts";
-import type { Cancel, Clock } from "../time/clock.ts";
+import type { Clock } from "../time/clock.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { SOURCE_BYTES } from "../wakes/excerpt.ts";
 import { textOf } from "./message.ts";
@@ -27,8 +27,6 @@ const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
 const MOST_LINES = 1980;
 const LONGEST_LINE = 4096;
-/** A search that a flood keeps overtaking would never end. */
-const MOST_LATE_TRIMS = 3;
 const TAIL_WINDOW_BYTES = 2 * 1024 * 1024;
 
 export interface OutputRequest {
@@ -45,13 +43,8 @@ export interface OutputRequest {
 }
 
 /** A monitor as a reader needs it, whether or not its engine runs. */
-export interface Readable {
-  view(): MonitorView;
+export interface Readable extends Awaitable {
   tail(count: number, maxBytes: number): Tail;
-  /** Its view shows an end, but it is being restarted. */
-  isBetweenRuns?(): boolean;
-  /** Calls `listener` whenever it may have printed or ended. */
-  onMove(listener: () => void): Cancel;
   /** What the reader has been shown, if that is known. */
   reading?: Reading;
   /** The errors that the wake for its end would bring the reader. */
@@ -79,7 +72,7 @@ export async function monitorOutput(
       : new MatchingLines(new Pattern(request.match), count, LONGEST_LINE + 1, isKnown);
   const waitMs = request.wait === undefined ? 0 : parseDuration("wait", request.wait);
   const wait = { ms: request.gaveWay ? 0 : waitMs, skipsOldOutput: waitMs > 0 };
-  const waitedOut = await waitFor(monitor, search, wait, clock, signal);
+  const waitedOut = (await waitFor(monitor, search, wait, clock, signal)) && wait.ms > 0;
 
   const view = monitor.view();
   const screen = reading && reading.upTo >= view.log.end ? undefined : view.screen;
@@ -110,59 +103,11 @@ export async function monitorOutput(
   ]);
 }
 
-/** Resolves with whether time ran out before the end, or before a line that fits. */
-async function waitFor(
-  monitor: Readable,
-  search: MatchingLines | undefined,
-  { ms, skipsOldOutput }: { ms: number; skipsOldOutput: boolean },
-  clock: Clock,
-  signal: AbortSignal,
-): Promise<boolean> {
-  let isLate = ms === 0;
-  let wake = (): void => {};
-  const nudge = (): void => wake();
-  const cancel = clock.after(ms, () => {
-    isLate = true;
-    wake();
-  });
-  const isRunning = (): boolean => monitor.view().phase.status === "running" || monitor.isBetweenRuns?.() === true;
-  const stopListening = monitor.onMove(nudge);
-  signal.addEventListener("abort", nudge);
-  try {
-    for (let lateTrims = 0; ; ) {
-      const moved = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const hadEnded = !isRunning();
-      const view = monitor.view();
-      const isWhole = (await search?.catchUp(view.log, signal, skipsOldOutput ? startOfNewOutput(view) : 0)) ?? true;
-      signal.throwIfAborted();
-      if (!isWhole && !(search?.total && isRunning())) {
-        if (isLate && ++lateTrims > MOST_LATE_TRIMS) throw new LogTrimmedError();
-        continue;
-      }
-      if (hadEnded || search?.total) return false;
-      // If it ended during the search, its last output is still to be searched.
-      if (isLate && isRunning()) return ms > 0;
-      await moved;
-    }
-  } finally {
-    cancel();
-    stopListening();
-    signal.removeEventListener("abort", nudge);
-  }
-}
-
 interface Found {
   lines: Line[];
   /** They are all of its output. */
   isWhole?: boolean;
   heading(shown: number): string;
-}
-
-/** What a wait looks at: the current run and, once that has been typed into, only what has followed. */
-function startOfNewOutput({ log, inputOffset = 0 }: MonitorView): number {
-  return Math.max(startOfCurrentRun(log), inputOffset);
 }
 
 function matches({ lines, total }: MatchingLines, view: MonitorView, skipsOldOutput: boolean): Found {

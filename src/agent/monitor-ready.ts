@@ -1,17 +1,17 @@
 // What the model is told of a command that was given `ready`.
 import type { Notice } from "../monitors/news.ts";
 import type { MonitorSpec } from "../monitors/spec.ts";
-import { describePorts } from "../state/describe.ts";
+import { describePorts, describeReady } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
-import { roughDuration } from "../time/duration.ts";
+import { roughDuration, runTime } from "../time/duration.ts";
 import { excerptOf } from "../wakes/excerpt.ts";
 import { type Paragraph, textOf } from "./message.ts";
 
 export const SHOWN_FIRST_LINES = 40;
 
 export function readyResult(monitor: MonitorView, firstLines: string[], now: number): string {
-  const status = `It is ${describeReady(monitor)}, after ${roughDuration(now - monitor.startedAt)}.`;
+  const status = `It is ${describeReady(monitor)}, after ${runTime(now - monitor.startedAt)}.`;
   return textOf([status, ...linesUnder("First lines:", firstLines)]);
 }
 
@@ -30,14 +30,8 @@ export function notReadyResult(
   const status =
     failure?.kind === "ready-failed"
       ? `It runs, but there is no telling when it is ready. ${failure.reason}`
-      : `It is not ready yet after ${roughDuration(now - monitor.startedAt)}: ${lack}. You will be woken when it is.`;
+      : `It is not ready yet after ${roughDuration(now - monitor.startedAt)}: ${lack}.\nYou will be woken when it is.`;
   return textOf([status, ...(ports ? [`It listens on ${ports}.`] : []), ...linesUnder("Last lines:", lastLines)]);
-}
-
-/** `ready on port 3000`. The port that was waited for counts even if another process listens on it. */
-export function describeReady({ ports = [], ready }: MonitorView): string {
-  const all = describePorts([...new Set([...(ready?.port ? [ready.port] : []), ...ports])]);
-  return all ? `ready on ${all}` : "ready";
 }
 
 function linesUnder(heading: string, lines: string[]): Paragraph[] {

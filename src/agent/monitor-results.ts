@@ -6,6 +6,8 @@ import type { MonitorView } from "../state/views.ts";
 import { roughDuration } from "../time/duration.ts";
 import { notYours } from "./monitor-facts.ts";
 
+const MOVED_MARK = "\n\n[pi-monitors] ";
+
 /** Lines, of which those that do not apply are false or undefined. */
 export type Lines = (string | false | undefined)[];
 
@@ -24,7 +26,8 @@ export function startedResult(
   const wakes = promiseToWake(monitor);
   if (wasRunning) {
     return [
-      `${monitorLabel(monitor)} is identical, kept and running, so nothing new was started. It has its own prompts, and not these.`,
+      `${monitorLabel(monitor)} is identical, kept and running, so nothing new was started.`,
+      "It has its own prompts, and not these.",
       readiness,
       monitor.owner?.holder === caller.holder ? wakes : notYours(monitor),
       describeLog(monitor.log),
@@ -38,7 +41,7 @@ export function startedResult(
     wakes,
     !caller.isAttended && !request.onDone && "This is a print run, which waits only for monitors with onDone.",
     readiness && !request.match && "An error that it only prints wakes no one. For that, set match with MonitorUpdate.",
-    twinId && `Monitor #${twinId} is identical and still running. Stop one, unless you need both.`,
+    twinId && `Monitor #${twinId} is identical and still running.\nStop one, unless you need both.`,
     describeLog(monitor.log),
   ];
 }
@@ -51,7 +54,13 @@ export function movedResult(output: string, monitor: MonitorView, now: number): 
     ports && `It listens on ${ports}.`,
     "Do not run it again or poll: you will be woken when it ends.",
   ];
-  return `${output.trimEnd()}\n\n[pi-monitors] ${lines.filter(Boolean).join(" ")}`;
+  return `${output.trimEnd()}${MOVED_MARK}${lines.filter(Boolean).join(" ")}`;
+}
+
+/** The same for the person, who needs no advice. */
+export function movedInBrief(result: string, { id, ports }: Pick<MonitorView, "id" | "ports">): string {
+  const where = ports?.length ? `, on ${describePorts(ports)}` : "";
+  return `${result.slice(0, result.lastIndexOf(MOVED_MARK))}\nIt runs on in the background as monitor #${id}${where}.`;
 }
 
 /** `wake` is what would have woken the agent for its end. */
@@ -67,12 +76,15 @@ export function updatedResult(
 ): Lines {
   const isRestarted = after.restarts > before.restarts;
   if (restart && !isRestarted)
-    return [`${monitorLabel(after)} was stopped or restarted by someone else meanwhile. MonitorList shows its state.`];
+    return [
+      `${monitorLabel(after)} was stopped or restarted by someone else meanwhile.`,
+      "MonitorList shows its state.",
+    ];
   const progress = describeProgress(after.progress ?? {});
   return [
     restart
       ? `Monitor #${after.id} restarted: ${after.name}`
-      : `Monitor #${after.id} is updated: ${progress || (match === undefined ? "it counts as active" : "it has the new pattern")}.`,
+      : `Monitor #${after.id} is updated${progress ? `: ${progress}` : ""}.`,
     readiness,
     (restart || match !== undefined) && promiseToWake(after),
     match !== undefined && !restart && "The pattern applies to the lines that come from now on.",
@@ -83,7 +95,7 @@ export function updatedResult(
 
 export function stoppedResult(id: string, monitor: MonitorView | undefined, now: number): Lines {
   const state = monitor ? describePhase(monitor, now) : "it is not among this session's monitors any more";
-  return [`Monitor #${id}: ${state}. No wake will come from it.`];
+  return [`Monitor #${id}: ${state}.`, "No wake will come from it."];
 }
 
 function promiseToWake({ wakesOn }: MonitorView): string {

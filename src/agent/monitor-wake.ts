@@ -1,14 +1,14 @@
+import { gistOf } from "../diagnostics/gist.ts";
 import { LAST_LINES } from "../monitors/failure.ts";
 import { isCalledOff, type MonitorWake, type Notice, promptsFor } from "../monitors/news.ts";
-import { describeLog, describeOutcome, describePhase, monitorLabel, plural } from "../state/describe.ts";
+import { describeLog, describeOutcome, describePhase, describeReady, monitorLabel, plural } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { cutBytes } from "../text/text.ts";
 import { roughDuration, SECOND } from "../time/duration.ts";
 import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
 import type { Section } from "../wakes/source.ts";
-import { type Paragraph, sectionOf } from "./message.ts";
+import { BRIEF_LINES, lastFilled, outputLines, type Paragraph, sectionOf, withBrief } from "./message.ts";
 import { adviceOn, asPrompts, commandAndFolder, headingOfCause, headingOfScreen, STARTED_BY } from "./monitor-facts.ts";
-import { describeReady } from "./monitor-ready.ts";
 
 const LAST_LINES_AFTER_ERRORS = 8;
 const LINES_SINCE = 8;
@@ -29,16 +29,26 @@ export function monitorWake(wake: MonitorWake): Section {
     ending && describePhase(monitor, ending.endedAt),
   ];
   const isGone = ending?.status === "stopped" && (ending.by === "crash" || ending.by === "unattended");
-  return sectionOf(`${monitorLabel(monitor)}: ${news.filter(Boolean).join("; ")}`, [
+  const output = outputOf(wake);
+  const section = sectionOf(`${monitorLabel(monitor)}: ${news.filter(Boolean).join("; ")}`, [
     spec.startedBy && STARTED_BY[spec.startedBy],
     (spec.startedBy !== undefined || isGone) && commandAndFolder(monitor),
     ...asPrompts(promptsFor(spec, batch)),
     ...notices.map(({ advice }) => advice),
     ending && !isCalledOff(ending) && monitor.ready?.isReached === false && "It ended before it was ready.",
     ...(ending ? adviceOn(ending) : []),
-    ...outputOf(wake),
+    ...output,
     describeLog(monitor.log),
   ]);
+  return withBrief(section, { output: briefOf(wake, outputLines(output)) });
+}
+
+/** The cause of the wake: its errors, its match, what the command claims, or else how its output ends. */
+function briefOf({ batch: { lines, signal, ending }, monitor }: MonitorWake, outputs: string[][]): string[] {
+  const hasFailed = ending !== undefined && ending.status !== "completed";
+  const hasClaim = (signal ?? (ending && monitor.outcome)) !== undefined;
+  const [first = []] = hasClaim && (hasFailed || lines.lineCount > 0) ? outputs.slice(1) : outputs;
+  return hasFailed || lines.lineCount > 0 ? gistOf(first, BRIEF_LINES) : lastFilled(first);
 }
 
 /** The outcome, the errors, the lines and the log's tail, which share the source's bytes. */

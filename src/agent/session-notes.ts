@@ -3,11 +3,11 @@ import { describeAll, describePhase, monitorLabel } from "../state/describe.ts";
 import type { OpenMonitor, Snapshot } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import type { Message } from "../wakes/source.ts";
-import { listSection, messageOf } from "./message.ts";
+import { type Item, listSection, messageOf } from "./message.ts";
 import { commandAndFolder, notYours } from "./monitor-facts.ts";
 
 const START_AGAIN = "No wake will come from them. Start again what is still needed, unless MonitorList shows it.";
-const TAKEN_ALONG = "was taken along to another conversation. It may still run there, and does not wake you.";
+const TAKEN_ALONG = "It may still run there, and does not wake you.";
 const OLD_VERSION =
   "It runs on under the earlier version of pi-monitors, so its output does not wake you. For that, stop it and start it again.";
 const GONE_TITLES = {
@@ -17,18 +17,19 @@ const GONE_TITLES = {
 
 /** Monitors of which the agent has not heard the end, and never will. `project` shows those that were kept. */
 export function goneNote(cause: keyof typeof GONE_TITLES, monitors: OpenMonitor[], project?: Snapshot): Message {
-  const gone: string[] = [];
-  const elsewhere: string[] = [];
+  const gone: Item[] = [];
+  const elsewhere: Item[] = [];
   for (const monitor of monitors) {
     const kept = project?.monitors.find(({ id }) => id === monitor.id);
     if (kept?.phase.status === "running") {
-      elsewhere.push(`${monitorLabel(kept)}: kept and running. ${cause === "upgraded" ? OLD_VERSION : notYours(kept)}`);
+      const forModel = cause === "upgraded" ? OLD_VERSION : notYours(kept);
+      elsewhere.push({ fact: `${monitorLabel(kept)}: kept and running.`, forModel });
     } else if (kept) {
-      gone.push(
-        `${monitorLabel(kept)}: kept; ${describePhase(kept, project?.takenAt ?? 0)}. ${commandAndFolder(kept)}`,
-      );
+      const fact = `${monitorLabel(kept)}: kept; ${describePhase(kept, project?.takenAt ?? 0)}.`;
+      gone.push({ fact, forModel: commandAndFolder(kept) });
     } else if (monitor.wasTakenAlong) {
-      elsewhere.push(`${monitorLabel(monitor)}: ${TAKEN_ALONG}${originOf(monitor)}`);
+      const fact = `${monitorLabel(monitor)}: was taken along to another conversation.`;
+      elsewhere.push({ fact, forModel: `${TAKEN_ALONG} ${originOf(monitor)}`.trim() });
     } else {
       gone.push(goneItem(monitor));
     }
@@ -48,28 +49,30 @@ export function engineDownNote(monitors: OpenMonitor[]): Message {
 
 export function loopsLeftBehindNote(loops: { id: string; prompt: string }[]): Message {
   const title = "This session is a fork, and these loops have stayed with the original";
-  const items = loops.map(({ id, prompt }) => `Loop #${id}: ${oneLine(prompt)}`);
+  const items = loops.map(({ id, prompt }) => ({ fact: `Loop #${id}: ${oneLine(prompt)}` }));
   return messageOf([listSection(title, items, "They do not fire here. Create again those that are still needed.")]);
 }
 
 /** After a compaction or a move in the tree. With nothing live, there is a note only if `evenIfNone`. */
 export function liveNote({ monitors, loops, takenAt }: Snapshot, evenIfNone: boolean): Message | undefined {
   const running = monitors.filter(({ phase }) => phase.status === "running");
-  const items = describeAll({ monitors: running, loops }, takenAt);
-  if (items.length > 0) return messageOf([listSection("These monitors and loops are live, and need no answer", items)]);
+  const items = describeAll({ monitors: running, loops }, takenAt).map((fact) => ({ fact }));
+  if (items.length > 0)
+    return messageOf([listSection("These monitors and loops are live", items, "This needs no answer.")]);
   return evenIfNone ? messageOf([listSection("No monitor or loop is live", [])]) : undefined;
 }
 
 export function stillWaitingWake(monitors: OpenMonitor[]): Message {
   const advice = "End your turn to keep waiting, or use MonitorStop on any that will not finish.";
-  return messageOf([listSection("This run is still waiting for these monitors", monitors.map(monitorLabel), advice)]);
+  const items = monitors.map((monitor) => ({ fact: monitorLabel(monitor) }));
+  return messageOf([listSection("This run is still waiting for these monitors", items, advice)]);
 }
 
-function goneItem(monitor: OpenMonitor): string {
+function goneItem(monitor: OpenMonitor): Item {
   const fate = monitor.ending ? `had ended already (${monitor.ending})` : "was still running";
-  return `${monitorLabel(monitor)}: ${fate}.${originOf(monitor)}`;
+  return { fact: `${monitorLabel(monitor)}: ${fate}.`, forModel: originOf(monitor) };
 }
 
 function originOf({ command, cwd }: OpenMonitor): string {
-  return command !== undefined && cwd !== undefined ? ` ${commandAndFolder({ command, cwd })}` : "";
+  return command !== undefined && cwd !== undefined ? commandAndFolder({ command, cwd }) : "";
 }

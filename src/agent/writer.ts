@@ -26,10 +26,10 @@ export const writer: Writer<News> = {
   message: messageOf,
   reminder: {
     text: `${AUTOMATIC} The last wake met a provider error and is still unanswered: please deal with it now.`,
-    titles: ["Reminder after a provider error"],
+    titles: ["The last wake met a provider error, so the agent is reminded of it"],
   },
   withdrawal: {
     text: `${AUTOMATIC} A wake was withdrawn just now, as it no longer applies. There is nothing to do.`,
-    titles: ["Withdrawn"],
+    titles: ["This wake was withdrawn, as it no longer applies"],
   },
 };

@@ -1,4 +1,4 @@
-import type { Project } from "../client/project.ts";
+import { allTargets, type Target } from "../client/find.ts";
 import { liveListings } from "../registry/listings.ts";
 import {
   describeHold,
@@ -9,38 +9,44 @@ import {
   describeProgress,
   logCaveats,
 } from "../state/describe.ts";
-import type { LoopView, MonitorView } from "../state/views.ts";
+import type { MonitorView, Snapshot } from "../state/views.ts";
+import { messageOf } from "../system/errors.ts";
 import { oneLine } from "../text/text.ts";
+import { iso, printJson, sessionJson } from "./json.ts";
 
-export async function printList(project: Project, asJson: boolean): Promise<void> {
-  const { session, monitors, loops, wakes, loopsProblem, takenAt } = await project.snapshot();
-  if (loopsProblem) console.error(`pi-monitors: ${oneLine(loopsProblem, 1000)}`);
+export function printList(snapshot: Snapshot, asJson: boolean): void {
+  if (snapshot.loopsProblem) console.error(`pi-monitors: ${oneLine(snapshot.loopsProblem, 1000)}`);
   if (asJson) {
-    const held = wakes.hold?.cause;
-    return printJson({
-      session: { id: session.id, cwd: session.cwd, enginePid: session.enginePid },
-      monitors: monitors.map(monitorJson),
-      loops: loops.map(loopJson),
-      wakes: { held, pending: wakes.pending.length },
-    });
+    printJson(sessionJson(snapshot));
+    return;
   }
-  const rows = [
-    ...monitors.map((monitor) => {
-      const { id, name, progress, outcome, log } = monitor;
-      const facts = [
-        describePhase(monitor, takenAt),
-        describePorts(monitor.ports),
-        monitor.keep && "kept",
-        progress && describeProgress(progress),
-        outcome && `reports ${describeOutcome(outcome)}`,
-      ];
-      return `monitor ${id}  ${name}  (${[...facts, ...logCaveats(log)].filter(Boolean).join("; ")})`;
-    }),
-    ...loops.map((loop) => `loop ${loop.id}  ${loop.name}  (${describeLoop(loop, takenAt)})`),
-  ];
+  const rows = rowsOf(snapshot);
   if (rows.length > 0) console.log(rows.join("\n"));
   else console.error('There are no monitors or loops. "pi-monitors run -- COMMAND" starts one.');
-  if (wakes.hold) console.error(`Wakes are held: ${describeHold(wakes.hold, takenAt)}.`);
+  if (snapshot.wakes.hold) console.error(describeHold(snapshot.wakes.hold, snapshot.takenAt));
+}
+
+/** A session that cannot be read is reported, and hides none of the others. */
+export async function printAll(look: (target: Target) => Promise<Snapshot>, asJson: boolean): Promise<void> {
+  const read = (target: Target): Promise<Snapshot | undefined> =>
+    look(target).catch((error) => {
+      console.error(`pi-monitors: ${oneLine(target.project)}: ${oneLine(messageOf(error), 1000)}`);
+      process.exitCode = 1;
+      return undefined;
+    });
+  const targets = (await allTargets()).toSorted((a, b) => a.project.localeCompare(b.project));
+  const snapshots = (await Promise.all(targets.map(read))).filter((snapshot) => snapshot !== undefined);
+  if (asJson) return printJson({ sessions: snapshots.map(sessionJson) });
+  for (const snapshot of snapshots) {
+    const { session, wakes, loopsProblem, takenAt } = snapshot;
+    const about = session.id === undefined ? "no Pi open" : oneLine(session.name ?? session.id);
+    const rows = rowsOf(snapshot);
+    if (rows.length === 0) rows.push("no monitors or loops");
+    if (wakes.hold) rows.push(describeHold(wakes.hold, takenAt));
+    if (loopsProblem) rows.push(oneLine(loopsProblem, 1000));
+    console.log([`${oneLine(session.cwd, 1000)}  (${about})`, ...rows].join("\n  "));
+  }
+  if (targets.length === 0) console.error("No Pi session is open, and no monitor is kept.");
 }
 
 export async function printSessions(asJson: boolean): Promise<void> {
@@ -51,66 +57,27 @@ export async function printSessions(asJson: boolean): Promise<void> {
   if (sessions.length === 0) console.error("No Pi session is open.");
 }
 
-function monitorJson(monitor: MonitorView): object {
-  const { phase, log, cost } = monitor;
-  const ending = phase.status === "running" ? undefined : phase;
-  return {
-    id: monitor.id,
-    status: phase.status,
-    name: monitor.name,
-    kind: monitor.kind,
-    command: monitor.command,
-    cwd: monitor.cwd,
-    keep: monitor.keep,
-    waitingForInput: monitor.isWaitingForInput === true,
-    ports: monitor.ports ?? [],
-    pid: "pid" in phase ? phase.pid : undefined,
-    exitCode: ending?.exit.code,
-    signal: ending?.exit.signal,
-    failure: ending?.exit.failure,
-    stoppedBy: ending?.status === "stopped" ? ending.by : undefined,
-    restarts: monitor.restarts,
-    progress: monitor.progress,
-    outcome: monitor.outcome,
-    startedAt: iso(monitor.startedAt),
-    endedAt: iso(ending?.endedAt),
-    lastOutputAt: iso(monitor.lastOutputAt),
-    logPath: log.path,
-    logBytes: log.end - log.start,
-    droppedBytes: log.start,
-    logError: log.error,
-    wakes: cost.wakes,
-    tokens: cost.tokens,
-  };
+function rowsOf({ monitors, loops, takenAt }: Snapshot): string[] {
+  return [
+    ...monitors.map((monitor) => `monitor ${monitor.id}  ${monitor.name}  (${factsOf(monitor, takenAt)})`),
+    ...loops.map((loop) => {
+      const need = loop.needsYou ? `; needs you: it ${loop.needsYou}` : "";
+      return `loop ${loop.id}  ${loop.name}  (${describeLoop(loop, takenAt)}${need})`;
+    }),
+  ];
 }
 
-function loopJson(loop: LoopView): object {
-  return {
-    id: loop.id,
-    status: loop.status,
-    prompt: loop.prompt,
-    trigger: loop.trigger,
-    schedule: loop.schedule,
-    fireCount: loop.fireCount,
-    maxFires: loop.maxFires,
-    readOnly: loop.readOnly,
-    check: loop.check,
-    state: loop.state,
-    pauseReason: loop.pauseReason,
-    createdAt: iso(loop.createdAt),
-    nextFireAt: iso(loop.nextFireAt),
-    expiresAt: iso(loop.expiresAt),
-    wakes: loop.cost.wakes,
-    tokens: loop.cost.tokens,
-  };
-}
-
-function iso(time: number | undefined): string | undefined {
-  return time === undefined ? undefined : new Date(time).toISOString();
-}
-
-/** JSON leaves DEL and the C1 controls as they are, and a terminal acts on some of them. */
-function printJson(value: unknown): void {
-  const text = JSON.stringify(value, (_, field) => field ?? null, 2);
-  console.log(text.replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`));
+function factsOf(monitor: MonitorView, now: number): string {
+  const { progress, outcome, log } = monitor;
+  const facts = [
+    describePhase(monitor, now),
+    describePorts(monitor.ports),
+    monitor.keep && "kept",
+    monitor.isMuted && "muted",
+    monitor.needsYou && "needs you",
+    progress && describeProgress(progress),
+    outcome && `reports ${describeOutcome(outcome)}`,
+    ...logCaveats(log),
+  ];
+  return facts.filter(Boolean).join("; ");
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command, CommanderError, InvalidArgumentError } from "commander";
-import { findTarget, type Wish } from "../client/find.ts";
+import { findTarget, type Target, type Wish } from "../client/find.ts";
 import { Project } from "../client/project.ts";
 import { Visitor } from "../client/visitor.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
@@ -9,22 +9,22 @@ import { parseId } from "../state/limits.ts";
 import { hasCode, messageOf } from "../system/errors.ts";
 import type { Install } from "../system/paths.ts";
 import { cleanText } from "../text/text.ts";
-import { printList, printSessions } from "./list.ts";
+import { parseDuration } from "../time/parse-duration.ts";
+import { printAll, printList, printSessions } from "./list.ts";
 import { printLogs } from "./logs.ts";
-import { emit, input, manageLoop, restart, run, stop, takeOver, trust, wait } from "./verbs.ts";
+import { idOf } from "./naming.ts";
+import { emit, input, manageLoop, mute, restart, run, stop, stopAll, takeOver, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;
 const FOOTER = `
-The session is the one given with --session, else $PI_SESSION_ID, else the one whose folder is nearest
-above the current one, else the one below it. With no Pi
-open, it acts on the kept monitors of that folder. The exit code is 0, 1 for a failure, and 2 for bad usage.
+A <monitor> is its id or its description.
+Commands act on the Pi session of the current folder or, with no Pi open there, on its kept monitors.
+The exit code is 0 for success, 1 for a failure, and 2 for bad usage.
 After "pi install", /monitors link in Pi puts this command into ~/.local/bin.`;
-
-type Work = (project: Project) => Promise<unknown>;
 
 /** The parts that need a screen, and so React. */
 export interface Screens {
-  dashboard(wish: Wish): Promise<void>;
+  dashboard(wish: Wish, showsAll: boolean): Promise<void>;
   demo(): Promise<void>;
 }
 
@@ -44,9 +44,10 @@ export async function runProgram(install: Install, screens: Screens): Promise<vo
 
 function defineProgram(install: Install, screens: Screens): Command {
   const program = new Command("pi-monitors")
-    .description("The monitors and loops of a Pi session. With no command: the dashboard.")
+    .description("Shows and controls the monitors and loops of Pi. With no command, it opens the dashboard.")
     .version(JSON.parse(readFileSync(join(install.root, "package.json"), "utf8")).version)
     .option("-s, --session <id>", "the Pi session, or the start of its id")
+    .option("-a, --all", "every project, for the dashboard and list; every monitor, for stop")
     .configureHelp({ showGlobalOptions: true })
     .addHelpText("after", FOOTER)
     .showHelpAfterError('Run "pi-monitors --help" for usage.')
@@ -57,18 +58,29 @@ function defineProgram(install: Install, screens: Screens): Command {
     cwd: process.cwd(),
     purpose,
   });
-  const to = (purpose: Wish["purpose"], work: Work): Promise<void> => inProject(wish(purpose), install, work);
+  const isAll = (): boolean => program.opts().all === true;
+  const to = async (purpose: Wish["purpose"], work: (project: Project) => Promise<void>): Promise<void> =>
+    inProject(await findTarget(wish(purpose)), install, work);
+  const toMonitor = (
+    purpose: Wish["purpose"],
+    given: string,
+    work: (project: Project, id: string) => Promise<void>,
+  ): Promise<void> => to(purpose, async (project) => work(project, await idOf(project, given)));
+  const list = (asJson: boolean): Promise<void> =>
+    isAll()
+      ? printAll((target) => inProject(target, install, (project) => project.snapshot()), asJson)
+      : to("look", async (project) => printList(await project.snapshot(), asJson));
   const verb = (name: string, description: string): Command => program.command(name).description(description);
-  const monitorVerb = (name: string, description: string): Command =>
-    verb(name, description).argument(
-      "<id>",
-      "the monitor",
-      usage((id) => parseId("monitor", id)),
-    );
+  const monitorVerb = (name: string, description: string): Command => verb(name, description).argument("<monitor>");
 
+  program.hook("preAction", (_, command) => {
+    if (!isAll() || command.name() === "stop") return;
+    if (command !== program && command.name() !== "list") command.error(`error: ${command.name()} does not take --all`);
+    if (program.opts().session !== undefined) command.error("error: give either --all or --session");
+  });
   verb("list", "list the monitors and loops")
     .option("--json", "print JSON")
-    .action(({ json }) => to("look", (project) => printList(project, json)));
+    .action(({ json }) => list(json));
   verb("sessions", "list the open Pi sessions")
     .option("--json", "print JSON")
     .action(({ json }) => printSessions(json));
@@ -76,30 +88,47 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("-f, --follow", "go on until the monitor ends")
     .option("-n, --lines <count>", "only the last lines", usage(parseCount))
     .option("--raw", "the original bytes, escape sequences and all")
-    .action((id, options) => to("look", (project) => printLogs(project, id, options)));
+    .action((given, options) => toMonitor("look", given, (project, id) => printLogs(project, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
     .showHelpAfterError("Put -- before a command that has options: pi-monitors run -- ls -l")
     .argument("<command...>", "one argument is shell text, and several are words")
     .option("--on-done <prompt>", "wake the agent with this when it ends")
     .option("--watch", "wake the agent for each line, and restart after a crash")
-    .option("--match <regex>", "wake the agent for lines that fit")
-    .option("--description <name>", "its name in the dashboard")
+    .option("--match <regex>", "wake the agent for lines that match")
+    .option("--ready <when>", 'return once it is ready: "port", a port number, or a regex for a line')
+    .option("--description <name>", "its name, in the dashboard and for other commands")
     .option("--terminal", "give it a terminal, for input")
     .option("--keep", "let it outlive Pi; no Pi needs to be open")
     .action((words, options) => to(options.keep ? "keep" : "run", (project) => run(project, words, options)));
-  monitorVerb("stop", "stop a monitor").action((id) => to("change", (project) => stop(project, id)));
-  monitorVerb("restart", "run a monitor again").action((id) => to("change", (project) => restart(project, id)));
+  verb("stop", "stop a monitor or, with --all, every monitor of the session")
+    .argument("[monitor]")
+    .action((given: string | undefined, _, command: Command) => {
+      if (isAll() === (given !== undefined)) command.error("error: give either a monitor or --all");
+      return given === undefined ? to("change", stopAll) : toMonitor("change", given, stop);
+    });
+  monitorVerb("restart", "run a monitor again").action((given) => toMonitor("change", given, restart));
+  monitorVerb("mute", "let a monitor's wakes wait").action((given) =>
+    toMonitor("change", given, (project, id) => mute(project, id, true)),
+  );
+  monitorVerb("unmute", "let a monitor wake the agent again").action((given) =>
+    toMonitor("change", given, (project, id) => mute(project, id, false)),
+  );
   monitorVerb("input", "type a line into a terminal monitor")
     .argument("<text...>")
     .option("--end", "then send end-of-file")
-    .action((id, words, { end = false }) => to("change", (project) => input(project, id, words.join(" "), end)));
-  monitorVerb("attach", "take over a terminal monitor, until Ctrl+]").action((id) =>
-    to("change", (project) => takeOver(project, id)),
+    .action((given, words, { end = false }) =>
+      toMonitor("change", given, (project, id) => input(project, id, words.join(" "), end)),
+    );
+  monitorVerb("attach", "take over a terminal monitor, until Ctrl+]").action((given) =>
+    toMonitor("change", given, takeOver),
   );
-  monitorVerb("wait", "wait for a monitor, and exit with its exit code").action((id) =>
-    to("look", (project) => wait(project, id)),
-  );
+  monitorVerb("wait", "wait for a monitor to end, and exit with its exit code")
+    .option("--match <regex>", "wait for a line that matches instead, and print it")
+    .option("--timeout <duration>", "give up after this long, such as 10s, with exit code 124", usage(parseTimeout))
+    .action((given, { match, timeout }) =>
+      toMonitor("look", given, (project, id) => wait(project, id, { match: match || undefined, limitMs: timeout })),
+    );
   verb("loop", "pause, resume, fire or delete a loop")
     .showHelpAfterError('For example: pi-monitors loop delete 1. "pi-monitors list" shows the loops.')
     .addArgument(new Argument("<action>").choices(["pause", "resume", "fire", "delete"]))
@@ -122,19 +151,23 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action(async () => {
       const [unknown] = program.args;
       if (unknown !== undefined) program.error(`error: unknown command '${cleanText(unknown)}'`);
-      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish("look"));
-      else await to("look", (project) => printList(project, false));
+      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish("look"), isAll());
+      else await list(false);
     });
 }
 
-async function inProject(wish: Wish, { bundle }: Install, work: Work): Promise<void> {
+async function inProject<T>(target: Target, { bundle }: Install, work: (project: Project) => Promise<T>): Promise<T> {
   const warning = (message: string): void => console.error(`pi-monitors: ${cleanText(message)}`);
-  const visitor = new Visitor(await findTarget(wish), bundle, { warning });
+  const visitor = new Visitor(target, bundle, { warning });
   try {
-    await work(new Project(visitor));
+    return await work(new Project(visitor));
   } finally {
     visitor.close();
   }
+}
+
+function parseTimeout(text: string): number {
+  return parseDuration("The timeout", text);
 }
 
 function parseCount(text: string): number {

@@ -3,11 +3,17 @@ import { attach } from "../client/attach.ts";
 import type { Project } from "../client/project.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
 import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
+import type { WaitWish } from "../monitors/waiting.ts";
 import { defaultShell } from "../process/default-shell.ts";
 import { quoteForShell } from "../process/quoting.ts";
 import { describeEnding, plural } from "../state/describe.ts";
 import { MAX_TEXT_BYTES } from "../state/limits.ts";
+import type { Ending } from "../state/views.ts";
+import { messageOf } from "../system/errors.ts";
 import { settingsPath } from "../system/paths.ts";
+
+/** As timeout(1) has it. */
+const TIMED_OUT = 124;
 
 /** The command gets this shell's folder and environment, as it would if it were typed here. */
 export async function run(project: Project, words: string[], options: MonitorRequest): Promise<void> {
@@ -15,11 +21,12 @@ export async function run(project: Project, words: string[], options: MonitorReq
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
   const shell = defaultShell();
   const request = { ...given, command, cwd: process.cwd(), env: shell.env, startedBy: whoAsks() };
+  if (options.ready) await (await import("./ready.ts")).refuseIfPortIsTaken(project, request);
   const { monitor, twinId, wasRunning } = await project.start(request, shell);
   console.log(monitor.id);
-  if (wasRunning)
-    console.error(`pi-monitors: Monitor ${monitor.id} is identical, kept and running, so nothing new was started.`);
-  if (twinId) console.error(`pi-monitors: Monitor ${twinId} is identical and still running.`);
+  if (wasRunning) console.error(`pi-monitors: This is running already, as kept monitor ${monitor.id}.`);
+  if (twinId) console.error(`pi-monitors: The same command is also still running as monitor ${twinId}.`);
+  if (options.ready && monitor.ready) await (await import("./ready.ts")).untilReady(project, monitor.id);
 }
 
 export async function restart(project: Project, id: string): Promise<void> {
@@ -53,14 +60,40 @@ export async function stop(project: Project, id: string): Promise<void> {
     console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
 }
 
-export async function wait(project: Project, id: string): Promise<void> {
-  const { phase } = await (await project.readerOf(id)).awaitMonitor(id);
-  if (phase.status === "running" || phase.status === "completed") return;
-  const { code, signal } = phase.exit;
-  if (phase.status === "stopped" || code === undefined)
-    console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
-  // A command that is stopped has not succeeded, however politely it leaves.
-  process.exitCode = code || (signal ? 128 + constants.signals[signal as NodeJS.Signals] : 1);
+/** One that cannot be stopped is reported, and spares none of the others. */
+export async function stopAll(project: Project): Promise<void> {
+  const running = (await project.snapshot()).monitors.filter(({ phase }) => phase.status === "running");
+  const outcomes = await Promise.allSettled(running.map(({ id }) => stop(project, id)));
+  const failures = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? messageOf(outcome.reason) : []));
+  console.error(`pi-monitors: Stopped ${plural(running.length - failures.length, "monitor")}.`);
+  if (failures.length > 0) throw new Error([...new Set(failures)].join("\n"));
+}
+
+export async function mute(project: Project, id: string, isMuted: boolean): Promise<void> {
+  await (await project.engineOf(id)).muteMonitor(id, isMuted);
+}
+
+export async function wait(project: Project, id: string, wish: WaitWish): Promise<void> {
+  const { monitor, line, isLate } = await (await project.readerOf(id)).waitFor(id, wish);
+  const { phase } = monitor;
+  if (line !== undefined) {
+    console.log(line);
+  } else if (isLate || phase.status === "running") {
+    console.error(`pi-monitors: Time is up, and monitor ${id} runs on.`);
+    process.exitCode = TIMED_OUT;
+  } else if (wish.match !== undefined) {
+    console.error(`pi-monitors: Monitor ${id} has ended (${describeEnding(phase)}), and no line matched.`);
+    process.exitCode = failureCodeOf(phase);
+  } else if (phase.status !== "completed") {
+    if (phase.status === "stopped" || phase.exit.code === undefined)
+      console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
+    process.exitCode = failureCodeOf(phase);
+  }
+}
+
+/** Never 0. A command that is stopped has not succeeded, however politely it leaves. */
+function failureCodeOf({ exit: { code, signal } }: Ending): number {
+  return code || (signal ? 128 + constants.signals[signal as NodeJS.Signals] : 1);
 }
 
 export async function emit(project: Project, event: string, payload = ""): Promise<void> {

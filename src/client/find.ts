@@ -23,24 +23,23 @@ export interface Wish {
   purpose: "look" | "change" | "session" | "run" | "keep";
 }
 
+/** Every open session, and every project that has kept monitors and no Pi. */
+export async function allTargets(): Promise<Target[]> {
+  return withUnattended(await openSessions());
+}
+
 /** All that a command could mean. One is an answer, and several are a question. */
 export async function candidateTargets({ id, inheritedId, cwd, purpose }: Wish): Promise<Target[]> {
-  const live = await liveListings();
-  // Where two Pi processes have one session open, the first has its monitors and loops.
-  const sessions = live
-    .filter((listing, index) => live.findIndex((other) => other.id === listing.id) === index)
-    .map((listing) => ({ project: listing.project, listing }));
+  const sessions = await openSessions();
   const named = withId(sessions, id || inheritedId);
   if (id || named.length > 0) return named;
   const attended = sessions.filter(({ listing }) => listing.isAttended);
   const needsPi = purpose === "session" || purpose === "run";
-  const unattended = needsPi
-    ? []
-    : projectsWithKept().filter(({ project }) => !attended.some((each) => each.project === project));
-  const near = nearest([...attended, ...unattended], cwd, purpose);
+  const all = needsPi ? attended : withUnattended(sessions);
+  const near = nearest(all, cwd, purpose);
   if (near.length > 0 || purpose === "change" || needsPi) return near;
   if (purpose === "keep") return [{ project: cwd }];
-  return attended.length > 0 ? attended : unattended;
+  return attended.length > 0 ? attended : all;
 }
 
 export async function findTarget(wish: Wish): Promise<Target> {
@@ -48,8 +47,8 @@ export async function findTarget(wish: Wish): Promise<Target> {
   const [first] = targets;
   if (first && targets.length === 1) return first;
   if (first) {
-    const lines = targets.map(
-      ({ project, listing }) => `  ${listing ? oneLine(listing.id) : "(no Pi open)"}  ${oneLine(project)}`,
+    const lines = targets.map(({ project, listing }) =>
+      `  ${listing ? oneLine(listing.id) : "(no Pi open)"}  ${oneLine(project)}  ${oneLine(listing?.name ?? "")}`.trimEnd(),
     );
     throw new Error(["Several sessions fit. Choose one with --session ID, or go to its folder:", ...lines].join("\n"));
   }
@@ -59,6 +58,21 @@ export async function findTarget(wish: Wish): Promise<Target> {
   throw new Error(
     `No Pi session is open in ${oneLine(wish.cwd, 500)}, or above or below it. Start Pi there, or name a session with --session ID.${withoutPi}`,
   );
+}
+
+async function openSessions(): Promise<Required<Target>[]> {
+  const live = await liveListings();
+  // Where two Pi processes have one session open, the first has its monitors and loops.
+  return live
+    .filter((listing, index) => live.findIndex((other) => other.id === listing.id) === index)
+    .map((listing) => ({ project: listing.project, listing }));
+}
+
+/** A print run is left out, as it is reached only by its id. */
+function withUnattended(sessions: Required<Target>[]): Target[] {
+  const attended = sessions.filter(({ listing }) => listing.isAttended);
+  const unattended = projectsWithKept().filter(({ project }) => !attended.some((each) => each.project === project));
+  return [...attended, ...unattended];
 }
 
 function withId(sessions: Required<Target>[], id: string | undefined): Target[] {

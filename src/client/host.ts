@@ -8,6 +8,7 @@ import { answerAt, openDoor } from "../registry/door.ts";
 import { keptFilesOf, keptStamp, readKeptFile, unexpiredIn } from "../registry/kept-file.ts";
 import { doorbellIn, type Listing, publishListing, RING, removeListing, touchListing } from "../registry/listings.ts";
 import { HEARTBEAT_MS, ownPresence } from "../registry/presence.ts";
+import type { Need } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { messageOf } from "../system/errors.ts";
 import { realPath } from "../system/paths.ts";
@@ -24,7 +25,7 @@ import { Tie, type TieHolder } from "./tie.ts";
 const LOOK_FOR_KEPT_MS = SECOND;
 
 export interface HostSettings {
-  session: Pick<Listing, "id" | "cwd" | "isAttended" | "isThrowaway">;
+  session: Pick<Listing, "id" | "name" | "cwd" | "isAttended" | "hasTerminal" | "isThrowaway">;
   bundle: string;
   maxLogBytes: number;
   isSolitary?: boolean;
@@ -39,6 +40,7 @@ export class Host
     status: [LeaseStatus | undefined];
     event: [name: string, payload: object, isFromOwnEngine: boolean];
     warning: [message: string];
+    announced: [needs: Need[]];
     /** An engine is gone for good, with these monitors. */
     down: [LeaseStatus | undefined];
   }>
@@ -124,6 +126,11 @@ export class Host
     await Promise.all(adopting);
   }
 
+  rename(name: string | undefined): void {
+    this.listing.name = name;
+    publishListing(this.listing);
+  }
+
   own(): Promise<Client> {
     return this.at(this.holder);
   }
@@ -185,6 +192,10 @@ export class Host
 
   warning(message: string): void {
     this.emit("warning", message);
+  }
+
+  announced(needs: Need[]): void {
+    this.emit("announced", needs);
   }
 
   down(tie: Tie, cause: unknown): void {

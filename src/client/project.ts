@@ -11,7 +11,7 @@ import type { Listing } from "../registry/listings.ts";
 import { knownIds, parseId } from "../state/limits.ts";
 import type { MonitorView, Snapshot } from "../state/views.ts";
 import type { Client } from "./client.ts";
-import { type Reader, readerOf } from "./reader.ts";
+import { type Reader, readerOf, type ScreenUse } from "./reader.ts";
 import { Shelf } from "./shelf.ts";
 
 /** How a client gets at the engines of a project. */
@@ -31,14 +31,15 @@ export interface Engines {
 export class Project {
   constructor(readonly engines: Engines) {}
 
-  async snapshot(isForScreen = false): Promise<Snapshot> {
+  async snapshot(screen?: ScreenUse): Promise<Snapshot> {
     const { listing, project } = this.engines;
-    const parts = await this.fromEach((reader) => reader.snapshot(listing?.folder, isForScreen));
+    const parts = await this.fromEach((reader) => reader.snapshot(listing?.folder, screen));
     const wakes = parts.map((part) => part.wakes);
     return {
       takenAt: Date.now(),
       session: {
         id: listing?.id,
+        name: listing?.name,
         cwd: listing?.cwd ?? project,
         enginePid: parts.find((part) => part.enginePid)?.enginePid,
       },
@@ -50,6 +51,7 @@ export class Project {
       loopsProblem: parts.find((part) => part.loopsProblem)?.loopsProblem,
       wakes: {
         hold: wakes.find(({ hold }) => hold)?.hold,
+        needs: wakes.flatMap(({ needs = [] }) => needs),
         pending: wakes.flatMap(({ pending }) => pending),
         delivered: wakes.flatMap(({ delivered }) => delivered).sort((a, b) => b.at - a.at),
       },

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LISTED_BYTES, LISTED_LINES, type ListedMonitor } from "../agent/monitor-list.ts";
 import type { OutputRequest, Readable } from "../agent/monitor-output.ts";
+import type { Waited, WaitWish } from "../monitors/waiting.ts";
 import type { LogSearch } from "../output/search.ts";
 import { tailOf } from "../output/tail.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
@@ -28,23 +29,25 @@ export class Shelf implements Reader {
 
   async readOutput(id: string, request: OutputRequest, signal = new AbortController().signal): Promise<string> {
     const { monitorOutput } = await import("../agent/monitor-output.ts");
-    const monitor: Readable = {
-      view: () => this.current(id),
-      tail: (count, maxBytes) => tailOf(this.current(id).log, count, maxBytes),
-      onMove(listener) {
-        const timer = setInterval(listener, POLL_MS);
-        return () => clearInterval(timer);
-      },
-    };
-    return monitorOutput(monitor, request, timerClock, signal);
+    return monitorOutput(this.readable(id), request, timerClock, signal);
+  }
+
+  async waitFor(id: string, wish: WaitWish): Promise<Waited> {
+    const { waitAsWished } = await import("../monitors/waiting.ts");
+    const engineGone = new AbortController();
+    const looking = setInterval(() => this.requireEngine(id).catch((error) => engineGone.abort(error)), POLL_MS);
+    try {
+      return await waitAsWished(this.readable(id), wish, timerClock, engineGone.signal);
+    } finally {
+      clearInterval(looking);
+    }
   }
 
   async awaitMonitor(id: string, beyond = Number.POSITIVE_INFINITY): Promise<MonitorView> {
     for (;;) {
       const view = this.current(id);
       if (view.phase.status !== "running" || view.log.end > beyond) return view;
-      if (!(await hasLiveEngine(this.file)))
-        throw new Error(`The engine of monitor #${view.id} has stopped. Try again.`);
+      await this.requireEngine(id);
       await sleep(POLL_MS);
     }
   }
@@ -67,6 +70,23 @@ export class Shelf implements Reader {
     }
     await knock(door, `stop ${view.id}`, `The engine of monitor #${view.id} does not answer.`);
     return this.current(id);
+  }
+
+  private readable(id: string): Readable {
+    return {
+      view: () => this.current(id),
+      tail: (count, maxBytes) => tailOf(this.current(id).log, count, maxBytes),
+      onMove(listener) {
+        const timer = setInterval(listener, POLL_MS);
+        return () => clearInterval(timer);
+      },
+    };
+  }
+
+  /** Throws if a monitor is listed as running by an engine that is gone. */
+  private async requireEngine(id: string): Promise<void> {
+    if ((await hasLiveEngine(this.file)) || this.current(id).phase.status !== "running") return;
+    throw new Error(`The engine of monitor #${parseId("monitor", id)} has stopped. Try again.`);
   }
 
   private current(givenId: string): MonitorView {

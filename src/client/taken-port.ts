@@ -1,3 +1,4 @@
+import type { MonitorRequest, MonitorSpec } from "../monitors/spec.ts";
 import { isPortTaken } from "../process/ports.ts";
 import { monitorLabel } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
@@ -16,7 +17,12 @@ export async function refuseTakenPort(
     running.find(({ ready }) => ready?.isReached && ready.port === port);
   if (holder && mayHoldIt(holder)) return;
   const advice = holder
-    ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it with MonitorUpdate, or stop it first.`
-    : "by a process that is none of these monitors, so nothing was started. Use another port, or find out whose it is.";
+    ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it, or stop it first.`
+    : "by another program, so nothing was started. Use another port, or find out whose it is.";
   throw new Error(`Port ${port} is already taken, ${advice}`);
+}
+
+/** Starting a kept monitor again returns the one that runs, which may well have the port. */
+export function isKeptTwin(monitor: MonitorView, { keep }: MonitorRequest, { target, cwd }: MonitorSpec): boolean {
+  return keep === true && monitor.keep && monitor.command.trim() === target.trim() && monitor.cwd === cwd;
 }

@@ -1,6 +1,7 @@
 import type { Boot } from "../protocol/boot.ts";
 import type { LeaseRequest, LeaseStatus } from "../protocol/lease.ts";
 import { readKeptFile } from "../registry/kept-file.ts";
+import type { Need } from "../state/views.ts";
 import { MINUTE } from "../time/duration.ts";
 import type { Client } from "./client.ts";
 import { killEngine, reachEngine } from "./reach.ts";
@@ -15,6 +16,7 @@ export interface TieHolder {
   statusChanged(): void;
   event(tie: Tie, name: string, payload: object): void;
   warning(message: string): void;
+  announced(needs: Need[]): void;
   /** Its engine is gone, and no other has been started. */
   down(tie: Tie, cause: unknown): void;
 }
@@ -76,6 +78,7 @@ export class Tie {
         },
         event: (name, payload) => this.isReleased || session.event(this, name, payload),
         warning: (message) => this.isReleased || session.warning(message),
+        announced: (needs) => this.isReleased || session.announced(needs),
       },
       begin: (fresh) => {
         candidate = fresh;

@@ -1,8 +1,12 @@
+import { existsSync } from "node:fs";
+import { mayHaveLoops } from "../loops/peek.ts";
+import { engineSocket, journalPath } from "../protocol/boot.ts";
 import { type EngineMessages, PROTOCOL } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
 import { keptFilesOf } from "../registry/kept-file.ts";
 import { type Listing, ringDoorbell } from "../registry/listings.ts";
 import { logCapOrDefault } from "../settings/log-cap.ts";
+import { loopsPath } from "../system/paths.ts";
 import { newFolder } from "../system/private-folder.ts";
 import type { Client } from "./client.ts";
 import type { Target } from "./find.ts";
@@ -35,10 +39,11 @@ export class Visitor implements Engines {
     return listing ? this.remembered(listing.folder, () => this.visit(listing)) : this.at(newFolder());
   }
 
+  /** Looking starts no engine for a session that has never had anything to run. */
   async ownIfNeeded(): Promise<Client | undefined> {
     const { listing } = this;
-    if (!listing || listing.protocol === PROTOCOL || keptFilesOf(this.project).length === 0)
-      return listing && this.own();
+    if (!listing || !(this.clients.has(listing.folder) || needsEngine(listing))) return undefined;
+    if (listing.protocol === PROTOCOL || keptFilesOf(this.project).length === 0) return this.own();
     if (!this.hasWarnedOfVersion) this.messages.warning?.(`Only kept monitors are shown. ${OTHER_VERSION}`);
     this.hasWarnedOfVersion = true;
     return undefined;
@@ -83,4 +88,10 @@ export class Visitor implements Engines {
     const [outcome] = await Promise.allSettled([this.clients.get(folder)]);
     if (outcome.status === "fulfilled") outcome.value?.close();
   }
+}
+
+/** If a cleaner of temporary files has taken the doorbell, the folder cannot tell. */
+function needsEngine({ id, folder, door }: Listing): boolean {
+  const hasHadEngine = existsSync(engineSocket(folder)) || existsSync(journalPath(folder));
+  return hasHadEngine || !existsSync(door) || mayHaveLoops(loopsPath(id));
 }

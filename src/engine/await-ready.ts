@@ -5,6 +5,7 @@ import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { headOfRun } from "../output/tail.ts";
 import type { ReadyAnswer } from "../protocol/calls.ts";
 import type { Clock } from "../time/clock.ts";
+import { Vigil } from "../time/vigil.ts";
 
 const FIRST_LINES_BYTES = 32 * 1024;
 
@@ -44,20 +45,16 @@ export async function awaitReady(
   return { hasEnded: false, text: result };
 }
 
-async function whileStarting(monitor: Monitor, limitMs: number, clock: Clock, signal: AbortSignal): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const check = (): void => {
-    // Between a run's end and the monitor's, there is no run.
-    const isSettled = monitor.run !== undefined && !monitor.serving.isStarting;
-    const hasEnded = !monitor.isRunning && !monitor.isBetweenRuns;
-    if (hasEnded || isSettled || signal.aborted || limitMs === 0) resolve();
-  };
-  const stopListening = monitor.onMove(check);
-  const cancel = clock.after(limitMs, resolve);
-  signal.addEventListener("abort", check);
-  check();
-  await promise;
-  stopListening();
-  cancel();
-  signal.removeEventListener("abort", check);
+export async function whileStarting(
+  monitor: Monitor,
+  limitMs: number,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<void> {
+  // Between a run's end and the monitor's, there is no run.
+  const isSettled = (): boolean => monitor.run !== undefined && !monitor.serving.isStarting;
+  const hasEnded = (): boolean => !monitor.isRunning && !monitor.isBetweenRuns;
+  const vigil = new Vigil((listener) => monitor.onMove(listener), limitMs, clock, signal);
+  while (!isSettled() && !hasEnded() && !signal.aborted && !vigil.isLate) await vigil.sleep();
+  vigil.end();
 }

@@ -18,7 +18,7 @@ export interface Server {
   during<T>(work: () => Promise<T>): Promise<T>;
 }
 
-const MESSAGES: (keyof EngineMessages)[] = ["changed", "status", "event", "warning"];
+const MESSAGES: (keyof EngineMessages)[] = ["changed", "status", "event", "warning", "announced"];
 
 /** Serves one client until it leaves, and then lets go of all that it held. */
 export function serve(socket: Socket, server: Server): void {

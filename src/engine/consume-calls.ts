@@ -40,9 +40,9 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
     enterWakeRun() {
       lease().inbox.isInWakeRun = true;
     },
-    runEnded: (outcome, tokens) => lease().inbox.runEnded(outcome, tokens),
+    runEnded: (outcome, tokens) => lease().runEnded(outcome, tokens),
     agentIsIdle: (lastOutcome) => lease().inbox.agentIsIdle(lastOutcome),
-    userSpoke: () => lease().inbox.userSpoke(),
+    userSpoke: () => lease().userSpoke(),
     toolCalled: () => lease().toolCalled(),
     mute: (muted) => lease().inbox.mute(muted),
   };

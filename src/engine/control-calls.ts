@@ -39,6 +39,12 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
       leases.placeKept();
     },
     dismissMonitor: (id) => monitors.dismiss(changeable(id)),
+    muteMonitor(id, isMuted) {
+      const monitor = changeable(id);
+      monitor.outbox.mute(isMuted);
+      monitor.touch();
+    },
+    seeMonitor: (id) => changeable(id).seenTo(),
     async updateMonitor(id, change) {
       const monitor = changeable(id);
       const before = monitor.view();

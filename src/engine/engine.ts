@@ -14,6 +14,7 @@ import { knownIds, parseId } from "../state/limits.ts";
 import { debug } from "../system/debug.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
+import { Announcer } from "./announcer.ts";
 import { Journal } from "./journal.ts";
 import { Keeper } from "./keeper.ts";
 import type { SavedLease } from "./lease.ts";
@@ -39,6 +40,7 @@ export class Engine extends EventEmitter<{
   readonly monitors: Supervisor;
   readonly leases: Leases;
   readonly keeper: Keeper;
+  private readonly announcer: Announcer;
   private readonly journal: Journal;
   private readonly saving: Alarm;
   private savedAt = Number.NEGATIVE_INFINITY;
@@ -54,6 +56,7 @@ export class Engine extends EventEmitter<{
     const logs = new LogFolder(boot.folder, boot.maxLogBytes);
     this.clock = clock;
     this.journal = new Journal(boot.folder);
+    this.announcer = new Announcer(boot.project, launcher, clock);
     this.saving = new Alarm(clock, () => this.save());
     this.monitors = new Supervisor({
       clock,
@@ -63,6 +66,7 @@ export class Engine extends EventEmitter<{
       edited: (monitor) => this.edited(monitor),
       changed: () => this.changed(),
       moved: () => this.emit("moved"),
+      announce: (need, owner) => this.announcer.announce(need, this.leases.find(owner?.holder)),
       removed: (monitor) => {
         this.edited(monitor);
         this.changed();
@@ -71,6 +75,7 @@ export class Engine extends EventEmitter<{
     this.keeper = new Keeper(boot, presence, this.monitors);
     const surroundings = { ...parts, folder: boot.folder, monitors: this.monitors, lastMonitorId: () => this.lastId };
     this.leases = new Leases(surroundings, this.journal, () => this.changed());
+    this.leases.on("added", (lease) => lease.bus.on("need", (need) => this.announcer.announce(need, lease)));
   }
 
   /** Nothing runs or is being read, its own Pi is gone, and no other has anything left to hear. */
@@ -150,6 +155,7 @@ export class Engine extends EventEmitter<{
       this.monitors.all.filter(({ isRunning }) => isRunning).map((monitor) => this.monitors.stop(monitor, "user")),
     );
     this.monitors.close();
+    await this.announcer.idle();
     await this.parts.launcher.idle();
     this.save();
     return this.keeper.close();

@@ -1,7 +1,8 @@
 // What must outlast an engine, as lines of JSON. Each line holds all that changed in one step, so a line that a crash
 // has torn loses that step and no part of any other. It is a stored format.
 import { closeSync, constants, openSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { journalPath } from "../protocol/boot.ts";
 import { debug } from "../system/debug.ts";
 import { hasCode } from "../system/errors.ts";
 import { replaceFile, textIn } from "../system/files.ts";
@@ -20,7 +21,7 @@ export class Journal {
   private length: number | undefined;
 
   constructor(folder: string) {
-    this.path = join(folder, "journal");
+    this.path = journalPath(folder);
   }
 
   /** What the last engine here has left. It all stays until it is edited. */

@@ -150,7 +150,7 @@ export class Keeper {
   private async shelve(monitor: Monitor): Promise<void> {
     const path = join(keptFolder(this.boot), basename(monitor.log.path));
     await monitor.log.moveTo(path, () => this.monitors.find(monitor.id) === monitor && !this.monitors.isInUse(monitor));
-    monitor.logMoved();
+    monitor.touch();
     this.flush();
   }
 }

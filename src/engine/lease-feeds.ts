@@ -65,6 +65,7 @@ export class LeaseFeeds {
     for (const lease of this.engine.leases.all) {
       const feed = this.feeds.get(lease);
       if (!feed?.caller) continue;
+      lease.announceTroubles();
       const status = lease.status();
       const text = JSON.stringify(status);
       if (text !== feed.lastStatus) feed.caller.client().status(status);
@@ -79,6 +80,7 @@ export class LeaseFeeds {
   private follow(lease: Lease): void {
     this.feeds.set(lease, { unsent: [] });
     lease.bus.on("warning", (message) => this.send(lease, (client) => client.warning(message)));
+    lease.bus.on("announced", (needs) => this.send(lease, (client) => client.announced(needs)));
     lease.bus.on("event", (name, payload) => {
       // These never stop coming, and would pile up for a Pi that is suspended.
       if (name === "monitor:output" && this.feeds.get(lease)?.caller?.isStuck()) return;

@@ -12,11 +12,13 @@ import type { Shell } from "../process/invocation.ts";
 import type { LeaseRequest, LeaseStatus, Leaving } from "../protocol/lease.ts";
 import type { Listing } from "../registry/listings.ts";
 import type { Presence } from "../registry/presence.ts";
-import { describeEnding } from "../state/describe.ts";
+import { describeEnding, describePhase } from "../state/describe.ts";
+import { hasFailed } from "../state/health.ts";
 import type { OpenMonitor } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { cut } from "../text/text.ts";
 import type { Clock } from "../time/clock.ts";
+import type { RunOutcome } from "../wakes/holds.ts";
 import { Inbox, type SavedInbox } from "../wakes/inbox.ts";
 import { SessionLoops } from "./session-loops.ts";
 
@@ -97,6 +99,11 @@ export class Lease implements Owner {
     return this.isHome ? this.request?.shell : undefined;
   }
 
+  /** That of its Pi. */
+  get env(): Shell["env"] | undefined {
+    return this.request?.shell.env;
+  }
+
   get lastIds(): LeaseStatus["lastIds"] {
     const seen = this.request?.lastIds ?? { monitor: 0, loop: 0 };
     return {
@@ -135,6 +142,26 @@ export class Lease implements Owner {
     for (const { outbox } of this.monitors) outbox.agentActed();
   }
 
+  userSpoke(): void {
+    this.inbox.userSpoke();
+    // A watcher is no less down for that.
+    for (const monitor of this.monitors) if (monitor.phase.status !== "down") monitor.seenTo();
+  }
+
+  runEnded(outcome: RunOutcome, tokens: number): void {
+    this.inbox.runEnded(outcome, tokens);
+    for (const monitor of this.monitors) {
+      if (!monitor.health.awaitsAnswer || outcome === "error") continue;
+      monitor.health.awaitsAnswer = false;
+      if (outcome === "completed")
+        monitor.callPerson(`has ended (${describePhase(monitor.view(), 0)}), and the agent has answered`);
+    }
+  }
+
+  announceTroubles(): void {
+    for (const need of this.inbox.troubles.takeNew(this.world.clock.awake())) this.bus.emit("need", need);
+  }
+
   confirmNotes(ids: string[]): void {
     const subjects = this.inbox.notes.delivered(ids);
     for (const { outbox } of this.monitors) {
@@ -155,6 +182,7 @@ export class Lease implements Owner {
     const { inbox, monitors } = this;
     const scheduler = this.loops?.scheduler;
     const now = this.world.clock.awake();
+    const listed = monitors.filter(({ isDismissed }) => !isDismissed);
     const open = monitors.filter(
       ({ isRunning, outbox }) => isRunning || outbox.hasNote || outbox.hasEndFor(this.sessionId),
     );
@@ -167,6 +195,9 @@ export class Lease implements Owner {
       awaitsAnswer: inbox.awaitsAnswer,
       notes: inbox.notes.pending,
       pendingWakes: inbox.waitingCount,
+      needs: this.needs,
+      failed: listed.filter(({ phase, health }) => hasFailed({ phase, isSuperseded: health.isSuperseded })).length,
+      muted: listed.filter(({ isRunning, outbox }) => outbox.isMuted && (isRunning || outbox.isPending)).length,
       activeLoops: scheduler?.all.filter(({ isActive }) => isActive).length ?? 0,
       events: scheduler?.events ?? [],
       open: open.map((monitor) => this.describeOpen(monitor)),
@@ -186,6 +217,15 @@ export class Lease implements Owner {
     const { listing, sessionFile } = this.about;
     const scheduler = this.loops?.scheduler;
     return { listing, sessionFile, inbox: this.inbox.save(), nextLoopId: scheduler && scheduler.lastId + 1 };
+  }
+
+  private get needs(): string[] {
+    const loops = this.loops?.scheduler?.all ?? [];
+    return [
+      ...loops.filter(({ saved }) => saved.needsYou).map(({ label }) => label),
+      ...this.monitors.filter(({ health }) => health.needsYou).map(({ outbox }) => outbox.label),
+      ...this.inbox.troubles.current.map(({ item }) => item),
+    ];
   }
 
   private async openLoops(request: LeaseRequest): Promise<void> {

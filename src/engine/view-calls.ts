@@ -9,9 +9,11 @@ import {
 import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { tryToLookUpPorts } from "../monitors/serving.ts";
+import { waitAsWished } from "../monitors/waiting.ts";
 import { searchLog } from "../output/search.ts";
 import type { Local, ViewCalls } from "../protocol/calls.ts";
 import { cut } from "../text/text.ts";
+import { whileStarting } from "./await-ready.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
 import type { Lease } from "./lease.ts";
@@ -23,7 +25,7 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
       await tryToLookUpPorts(engine.monitors.listed);
       return engine.snapshot(holder);
     },
-    watch: (holder) => viewers.watch(caller, holder),
+    watch: (isInSight, holder) => viewers.watch(caller, isInSight, holder),
     async listMonitors() {
       await tryToLookUpPorts(engine.monitors.listed);
       const listed = engine.monitors.listed.map((monitor) => ({
@@ -42,6 +44,17 @@ export function viewCalls(engine: Engine, viewers: Viewers, caller: Caller): Loc
         const monitor = engine.monitor(id);
         const hasNothingNew = (): boolean => monitor.isRunning && monitor.log.view().end <= beyond;
         while (monitor.isBetweenRuns || hasNothingNew()) await once(monitor, "moved", { signal });
+        return monitor.view();
+      }),
+    waitFor: (id, wish) =>
+      caller.cancellable(undefined, (signal) =>
+        waitAsWished(readableBy(caller, engine.monitor(id)), wish, engine.clock, signal),
+      ),
+    awaitStart: (id) =>
+      caller.cancellable(undefined, async (signal) => {
+        const monitor = engine.monitor(id);
+        await whileStarting(monitor, Number.POSITIVE_INFINITY, engine.clock, signal);
+        await tryToLookUpPorts([monitor]);
         return monitor.view();
       }),
     searchLog: (id, search, ticket) =>

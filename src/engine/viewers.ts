@@ -31,11 +31,11 @@ export class Viewers {
     engine.on("changed", hasten).on("moved", hasten);
   }
 
-  watch(caller: Caller, holder: string | undefined): EngineSnapshot {
-    this.waiting.add(caller);
+  watch(caller: Caller, isInSight: boolean, holder: string | undefined): EngineSnapshot {
+    if (isInSight) this.waiting.add(caller);
     const sampleAge = this.engine.clock.awake() - this.sampledAt;
     if (sampleAge > OLDEST_SAMPLE_MS) this.usage = new Map();
-    if (sampleAge >= SECOND * 0.9 && !this.isSampling) void this.sample();
+    if (isInSight && sampleAge >= SECOND * 0.9 && !this.isSampling) void this.sample();
     const snapshot = this.engine.snapshot(holder);
     for (const monitor of snapshot.monitors) {
       monitor.command = cut(monitor.command, LONGEST_TEXT);

@@ -37,6 +37,7 @@ export class Loop implements WakeSource<LoopNews> {
   private told: LoopState["told"];
   private readonly checker: Checker | undefined;
   private readonly history = new CheckHistory();
+  private lastCheck: LoopView["lastCheck"];
   private isClosed = false;
   /** How long a goal last asked to wait. */
   private goalWaitMs = MINUTE;
@@ -156,20 +157,25 @@ export class Loop implements WakeSource<LoopNews> {
     this.withdraw();
     this.goalWaitMs = waitMs;
     const at = waitMs > 0 ? this.services.clock.now() + waitMs : undefined;
-    Object.assign(this.saved, { status: "active", pauseReason: undefined, nextFireAt: at });
+    Object.assign(this.saved, { status: "active", pauseReason: undefined, needsYou: undefined, nextFireAt: at });
     this.start();
     this.roster.changed(this);
   }
 
   pause(reason: string): void {
     this.withdraw();
-    Object.assign(this.saved, { status: "paused", pauseReason: reason, nextFireAt: undefined });
+    Object.assign(this.saved, { status: "paused", pauseReason: reason, needsYou: undefined, nextFireAt: undefined });
     this.roster.changed(this);
   }
 
-  pauseAndWarn(reason: string): void {
-    this.pause(reason);
-    this.services.bus.emit("warning", `${this.label} is paused: ${reason}. Go on with /loop resume ${this.saved.id}.`);
+  pauseForFault(reason: string): void {
+    this.pauseAndCall(reason, `is paused: ${reason}`);
+  }
+
+  /** The agent cannot go on with its goal, and has said why in its state. */
+  pauseAsBlocked(): void {
+    const { state } = this.saved;
+    this.pauseAndCall("by the agent", state?.trim() ? `is blocked: ${oneLine(state, 300)}` : "is blocked");
   }
 
   resume(): void {
@@ -220,9 +226,10 @@ export class Loop implements WakeSource<LoopNews> {
   answered(outcome: "completed" | "aborted"): void {
     if (!this.isGoal || !this.isActive) return;
     if (outcome === "aborted") {
-      this.pauseAndWarn("its run was aborted");
+      this.pause("its run was aborted");
+      this.services.bus.emit("warning", `${this.label} is paused, as you aborted its run. ${this.howToResume}`);
     } else if (this.awaits === "update after reminder") {
-      this.pauseAndWarn("the model twice ended its turn without LoopUpdate");
+      this.pauseForFault("the agent twice ended its turn without saying how the goal stands");
     } else if (this.awaits === "update") {
       this.awaits = "reminder";
       this.services.inbox.post(this, "free");
@@ -231,7 +238,7 @@ export class Loop implements WakeSource<LoopNews> {
   }
 
   withheld(reason: string): void {
-    this.pauseAndWarn(`its read-only guard could not be put in place: ${reason}`);
+    this.pauseForFault(`its read-only guard could not be put in place: ${reason}`);
   }
 
   view(): LoopView {
@@ -241,7 +248,9 @@ export class Loop implements WakeSource<LoopNews> {
       prompt: saved.prompt,
       status: saved.status,
       pauseReason: saved.pauseReason,
+      needsYou: saved.needsYou,
       check: saved.check,
+      lastCheck: this.lastCheck,
       state: saved.state,
       fireCount: saved.fireCount,
       maxFires: saved.maxFires,
@@ -263,6 +272,18 @@ export class Loop implements WakeSource<LoopNews> {
     const schedule = scheduleOf(this.saved.trigger);
     const isFast = schedule?.kind === "interval" && schedule.everyMs < MINUTE;
     return isFast && this.saved.madeIn !== undefined ? "metered" : "free";
+  }
+
+  private get howToResume(): string {
+    return `To go on, type /loop resume ${this.saved.id}`;
+  }
+
+  /** Pausing it again for the same reason calls no one. */
+  private pauseAndCall(pauseReason: string, reason: string): void {
+    const isNew = reason !== this.saved.needsYou;
+    this.pause(pauseReason);
+    this.saved.needsYou = reason;
+    if (isNew) this.services.bus.emit("need", { item: this.label, reason, advice: this.howToResume });
   }
 
   private forgetPending(): void {
@@ -293,6 +314,7 @@ export class Loop implements WakeSource<LoopNews> {
   private checked(result: CheckResult, payload: string | undefined): boolean {
     // An unchanged result is kept too, as after a resume it brings back the output that the agent has.
     this.history.add(result);
+    this.lastCheck = { at: this.services.clock.now(), result: result.result, output: result.output };
     const isNews = this.weigh(result, payload);
     this.forgetOldOutputs();
     return isNews;

@@ -59,6 +59,8 @@ const loop = Type.Object({
   lastCheck: Optional(text),
   state: Optional(text),
   pauseReason: Optional(text),
+  /** Why the pause needs the person. */
+  needsYou: Optional(text),
   nextFireAt: Optional(time),
   lastTriggeredAt: Optional(time),
   pending: Optional(pending),

@@ -146,7 +146,7 @@ export class Scheduler implements Roster {
     if (update.status === "completed") this.discard(loop);
     // A pause by the user during the run outranks the model's wish to go on, and nothing outranks the expiry.
     else if (saved.pauseReason === BY_USER || saved.pending?.expired) this.changed(loop);
-    else if (update.status === "paused") loop.pause("by the agent");
+    else if (update.status === "paused") loop.pauseAsBlocked();
     else loop.continueIn(waitMs);
     this.save();
     return loop.view();
@@ -223,7 +223,7 @@ export class Scheduler implements Roster {
   /** A glob can no longer be watched, and its loops must not pass for ones that have seen no change. */
   private blind(glob: string, reason: string): void {
     for (const loop of this.all.filter((each) => each.isActive && eventOf(each.saved.trigger) === `file:${glob}`)) {
-      loop.pauseAndWarn(reason);
+      loop.pauseForFault(reason);
     }
   }
 

@@ -1,6 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { Launcher } from "../process/command.ts";
 import type { Shell } from "../process/invocation.ts";
+import type { Need } from "../state/views.ts";
 import type { Clock } from "../time/clock.ts";
 import type { InboxFor } from "../wakes/inbox.ts";
 import type { LoopNews } from "./news.ts";
@@ -11,6 +12,10 @@ export type Bus = EventEmitter<{
   edited: [loopId: string];
   /** One of our own events, for loops and for other extensions. */
   event: [name: string, payload: Record<string, unknown>];
+  /** The person is needed. */
+  need: [need: Need];
+  /** They are being called for these, which came up together. */
+  announced: [needs: Need[]];
   /** Something that the user should be told. */
   warning: [message: string];
 }>;

@@ -17,6 +17,9 @@ const TRACED_HITS = 64;
 export interface Findings {
   /** Cleaned lines that the agent should hear of. */
   heard(text: string, matches: number): void;
+  /** The newest line that is wanted, and whatever follows it, whether or not that is news to the agent. */
+  sighted(text: string): void;
+  screenWasCleared(): void;
   /** More of what was just heard is likely to follow. */
   traceIsGrowing(): void;
   progressed(progress: Progress): void;
@@ -58,6 +61,7 @@ export class Listener {
       if (redraw.isClear) {
         this.read(this.splitter.end());
         this.picker.reset();
+        this.findings.screenWasCleared();
       }
       this.frames?.redraw(this, redraw.isClear);
     }
@@ -90,8 +94,14 @@ export class Listener {
       if (hasRecords) this.readRecords(text);
       if (this.wanted === "none") continue;
       if (this.wanted !== "all") this.tell(text, this.matchesIn(text));
-      else if (/\S/.test(text)) this.tell(text, [text.replace(/^\s*\n/, "")]);
+      else if (/\S/.test(text)) this.tellAll(text);
     }
+  }
+
+  private tellAll(text: string): void {
+    const filled = text.trimEnd();
+    this.findings.sighted(filled.slice(filled.lastIndexOf("\n") + 1));
+    this.tell(text, [text.replace(/^\s*\n/, "")]);
   }
 
   private readRecords(text: string): void {
@@ -102,7 +112,9 @@ export class Listener {
 
   /** The lines that fit, each with its trace. */
   private matchesIn(block: string): string[] {
-    const { text, matches } = this.picker.pick(block, this.hitsIn(block));
+    const hits = this.hitsIn(block);
+    if (hits.length > 0) this.findings.sighted(block.slice(hits.at(-1)));
+    const { text, matches } = this.picker.pick(block, hits);
     const texts = matches.map((spans) => spans.map(({ start, end }) => text.slice(start, end)).join(""));
     if (matches.length > 0 && this.picker.isInTrace) this.findings.traceIsGrowing();
     texts[0] = this.withoutQuestion(texts[0] ?? "");
@@ -129,6 +141,7 @@ export class Listener {
     const text = clean(this.splitter.unfinished());
     if ((this.question && text.startsWith(this.question.text)) || this.hitsIn(text).length === 0) return;
     this.question = { text };
+    this.findings.sighted(text);
     this.tell(text, [`${text}\n`]);
   }
 

@@ -6,11 +6,12 @@ import type { LogFolder } from "../output/log-folder.ts";
 import type { Pattern } from "../output/pattern.ts";
 import { type Tail, tailOf, tailOfRun } from "../output/tail.ts";
 import type { Run, Stream } from "../process/run.ts";
-import { describePhase } from "../state/describe.ts";
+import { describeEnding, describePhase, monitorLabel } from "../state/describe.ts";
 import type {
   Ending,
   Exit,
   MonitorView,
+  Need,
   OpenMonitor,
   Outcome,
   Phase,
@@ -18,11 +19,13 @@ import type {
   ScreenView,
   Stopper,
 } from "../state/views.ts";
+import { oneLine } from "../text/text.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
-import { causeOfFailure } from "./failure.ts";
+import { causeOfFailure, LAST_LINES } from "./failure.ts";
+import { Health } from "./health.ts";
 import { listenersFor } from "./hearing.ts";
 import type { Findings, Listener } from "./listener.ts";
 import type { Notice } from "./news.ts";
@@ -52,6 +55,8 @@ export interface Surroundings {
   changed(): void;
   /** Something that only a viewer cares about has moved: output, or progress. */
   moved(): void;
+  /** Calls the person: in that owner's Pi, if there is one. */
+  announce(need: Need, owner: Owner | undefined): void;
 }
 
 /** One monitor from start to end: its runs, its log, and what it makes of their output. */
@@ -59,6 +64,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   readonly outbox: Outbox;
   readonly serving: Serving;
   phase: Phase = { status: "running", step: "live" };
+  health = new Health();
   run: Run | undefined;
   /** Resolves when the monitor has ended. */
   ended: Promise<unknown> = Promise.resolve();
@@ -126,6 +132,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     monitor.startedIn = saved.startedIn;
     monitor.unattendedSince = saved.unattendedSince;
     monitor.cause = saved.cause;
+    monitor.health = Health.restore(view);
+    monitor.outbox.isMuted = view.isMuted === true;
     monitor.isDismissed = saved.isDismissed === true;
     monitor.outbox.restore(saved.outbox);
     monitor.outbox.moveTo(owner);
@@ -165,6 +173,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.outcome = outcome;
     this.hasHeard = false;
     this.cause = undefined;
+    this.health = new Health();
     this.isDismissed = false;
     this.outbox.isSelfMade = this.owner?.inbox.isInWakeRun === true;
     this.deadlines = new Deadlines(this.spec, this.world.clock, {
@@ -205,6 +214,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   heard(text: string, matches: number): void {
     this.hasHeard = true;
     if (!this.isUnwanted) this.outbox.postLines(text, matches);
+  }
+
+  sighted(text: string): void {
+    if (!this.isUnwanted) this.health.matched(text, this.world.clock.now());
+  }
+
+  screenWasCleared(): void {
+    this.health.screenWasCleared();
   }
 
   traceIsGrowing(): void {
@@ -257,15 +274,29 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return typing;
   }
 
-  logMoved(): void {
+  /** For a change that was made from outside, so that it is saved and shown. */
+  touch(): void {
     this.world.edited(this);
     this.world.changed();
   }
 
   setKeep(keep: boolean): void {
     this.keep = keep;
-    this.world.edited(this);
-    this.world.changed();
+    this.touch();
+  }
+
+  /** `reason` goes on from the monitor's name. */
+  callPerson(reason: string, advice?: string): void {
+    this.health.needsYou = reason;
+    this.touch();
+    this.world.announce({ item: monitorLabel({ id: this.id, name: this.spec.name }), reason, advice }, this.owner);
+  }
+
+  seenTo(): void {
+    this.health.awaitsAnswer = false;
+    if (this.health.needsYou === undefined) return;
+    this.health.needsYou = undefined;
+    this.touch();
   }
 
   /** Applies to the lines that come from now on. */
@@ -295,6 +326,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   view(): MonitorView {
     const { spec, owner } = this;
+    const prompt = this.console?.prompt;
     return {
       id: this.id,
       name: spec.name,
@@ -314,6 +346,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       screen: this.screen,
       isWaitingForInput: this.console?.isWaitingForInput,
       isTakenOver: this.console?.person !== undefined,
+      isMuted: this.outbox.isMuted,
+      ...this.health.view(),
+      ...(prompt && { headline: { text: oneLine(prompt), at: this.activity.lastAt ?? 0, isError: false } }),
       progress: this.progress,
       outcome: this.outcome,
       log: this.log.view(),
@@ -363,10 +398,16 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       if (uptimeMs >= HEALTHY_UPTIME_MS) crashes = 0;
       const hasCrashed = exit.code !== 0 && this.spec.kind === "watcher";
       const delay = hasCrashed && !this.stopping ? RESTART_DELAYS_MS[crashes++] : undefined;
-      if (delay !== undefined) await this.backOff(delay);
+      if (delay !== undefined) {
+        this.health.failed(this.lastLines(LAST_LINES), clock.now());
+        await this.backOff(delay);
+      }
       const endedAt = clock.now();
       const hasFailed = this.stopping ? this.stopping.by === "timeout" : exit.code !== 0 && delay === undefined;
-      if (hasFailed) this.cause = await causeOfFailure(this.spec, this.log.view(), () => !this.isUnwanted);
+      if (hasFailed) {
+        this.cause = await causeOfFailure(this.spec, this.log.view(), () => !this.isUnwanted);
+        this.health.failed(this.cause?.text.split("\n") ?? this.lastLines(LAST_LINES), endedAt);
+      }
       if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
       if (delay !== undefined) continue;
       const mayHaveLackedInput = uptimeMs < QUICK_END_MS && this.hasTerminalForOutputOnly && exit.code !== undefined;
@@ -464,6 +505,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.setPhase(ending);
     if (this.wakesFor(ending)) this.outbox.postEnd(ending, this.startedIn);
     else if (!this.stopping?.quietly) this.outbox.noteEnd(ending);
+    if (ending.status === "down") this.callPerson("is down, as it keeps crashing", "/monitors shows its output.");
+    else if (this.keep && !this.owner && !this.isUnwanted)
+      this.callPerson(`has ended with no Pi open: ${describeEnding(ending)}`);
     this.publish("monitor:finished");
     if (ending.status !== "stopped") this.publish(ending.status === "completed" ? "monitor:done" : "monitor:error");
   }
@@ -479,8 +523,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   private setPhase(phase: Phase): void {
     this.phase = phase;
     this.emit("moved");
-    this.world.edited(this);
-    this.world.changed();
+    this.touch();
   }
 
   private publish(event: string): void {

@@ -41,6 +41,8 @@ export type Remark =
   | "restarted-by-script"
   | "kept"
   | "no-longer-kept"
+  | "muted"
+  | "unmuted"
   | "adopted"
   | "taken-along"
   | "ended"

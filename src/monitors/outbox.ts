@@ -8,7 +8,16 @@ import { Excerpt } from "../wakes/excerpt.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import type { Draft, WakeSource } from "../wakes/source.ts";
 import { Gathering } from "./gathering.ts";
-import { Batch, type MonitorNews, type MonitorWake, type Notice, promptsFor, type Remark } from "./news.ts";
+import type { Health } from "./health.ts";
+import {
+  Batch,
+  isCalledOff,
+  type MonitorNews,
+  type MonitorWake,
+  type Notice,
+  promptsFor,
+  type Remark,
+} from "./news.ts";
 import type { Owner } from "./owner.ts";
 import { PendingNote } from "./pending-note.ts";
 import { Reading } from "./reading.ts";
@@ -19,6 +28,7 @@ import type { MonitorSpec } from "./spec.ts";
 interface Subject {
   readonly id: string;
   readonly spec: MonitorSpec;
+  readonly health: Health;
   view(): MonitorView;
   readonly cause: Cause | undefined;
   lastLines(count: number): string[];
@@ -28,6 +38,7 @@ interface Subject {
 export class Outbox implements WakeSource<MonitorNews> {
   owner: Owner | undefined;
   isSelfMade = false;
+  isMuted = false;
   reading = new Reading();
   readonly settling: Settling;
   /** What has been in a draft, and what came later. A receipt covers only the first. */
@@ -83,6 +94,15 @@ export class Outbox implements WakeSource<MonitorNews> {
   /** An urgent monitor would never get its turn while the agent works. */
   agentActed(): void {
     if (this.isPending && !this.urgent) this.settling.agentActed();
+  }
+
+  /** What it has to tell gathers while it is muted. */
+  mute(isMuted: boolean): void {
+    if (isMuted === this.isMuted) return;
+    this.isMuted = isMuted;
+    if (this.monitor.view().phase.status === "running") this.remark(isMuted ? "muted" : "unmuted");
+    // Unmuting is the user's "now".
+    if (!isMuted && this.isPending) this.post("free");
   }
 
   postLines(text: string, matches: number): void {
@@ -194,6 +214,7 @@ export class Outbox implements WakeSource<MonitorNews> {
       if (this.notices.some(isQuestion) && isKnown(this.lastLine))
         batch.notices = batch.notices.filter((notice) => !isQuestion(notice));
     }
+    this.wasTold(read);
     if (read.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.retractIfEmpty();
     return promptsFor(this.monitor.spec, read);
@@ -203,6 +224,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   takeWake(): MonitorWake {
     const batch = this.drafted;
     batch.absorb(this.fresh);
+    this.wasTold(batch);
     this.clear();
     return { kind: "monitor-wake", batch, now: this.clock.now(), ...this.about() };
   }
@@ -261,6 +283,7 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   delivered(text: string): void {
     this.reading.met(text.split("\n"), this.logEndAtDraft);
+    this.wasTold(this.drafted);
     if (this.drafted.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.drafted = new Batch();
     if (this.notices.some(isQuestion) && this.hasSeenLastLine) this.withdrawNotice("question");
@@ -309,6 +332,12 @@ export class Outbox implements WakeSource<MonitorNews> {
   private retractIfEmpty(): void {
     if (this.drafted.isEmpty && this.gathering.isEmpty) this.owner?.inbox.retract(this);
     this.changed();
+  }
+
+  /** Whoever waits for a long job has probably turned to something else, and is called when the agent has answered. */
+  private wasTold({ ending }: Batch): void {
+    const isLongJob = ending && !isCalledOff(ending) && this.paceOf(ending) === "earned";
+    if (isLongJob && this.monitor.health.needsYou === undefined) this.monitor.health.awaitsAnswer = true;
   }
 
   /** Work that took over a minute cannot be repeated fast enough to run up a bill. */

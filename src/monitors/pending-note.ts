@@ -7,6 +7,8 @@ type SavedNote = Pick<SavedOutbox, "note" | "backlog" | "cleared">;
 const OPPOSITES: Partial<Record<Remark, Remark>> = {
   kept: "no-longer-kept",
   "no-longer-kept": "kept",
+  muted: "unmuted",
+  unmuted: "muted",
   adopted: "taken-along",
   "taken-along": "adopted",
 };

@@ -56,6 +56,8 @@ export class Readiness {
     const findings = {
       heard: () => this.reach(),
       patternFailed: (reason: string) => this.fail(reason),
+      sighted() {},
+      screenWasCleared() {},
       traceIsGrowing() {},
       progressed() {},
       reported() {},

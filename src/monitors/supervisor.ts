@@ -158,6 +158,7 @@ export class Supervisor {
     if (restart) restart.isWanted = false;
     // The agent may still be waiting to hear of an end that someone else was too late to prevent.
     if (by === "agent" || monitor.isRunning) await monitor.stop(by);
+    if (by === "agent" || by === "user") monitor.seenTo();
   }
 
   /**
@@ -203,9 +204,11 @@ export class Supervisor {
   dismiss(monitor: Monitor): void {
     if (monitor.isRunning) throw new Error(`Monitor #${monitor.id} is still running. Stop it first.`);
     monitor.isDismissed = true;
-    this.world.edited(monitor);
+    // Out of sight, no one could unmute it.
+    monitor.outbox.mute(false);
+    monitor.seenTo();
+    monitor.touch();
     this.prune();
-    this.world.changed();
   }
 
   /** Keeps a monitor from being pruned while `reader` shows it. */
@@ -230,8 +233,19 @@ export class Supervisor {
     monitor.startedIn = owner?.sessionId;
     monitor.unattendedSince = owner ? undefined : this.world.clock.now();
     monitor.outbox.moveTo(owner);
+    this.supersede(spec);
     this.add(monitor);
     return monitor;
+  }
+
+  private supersede(spec: MonitorSpec): void {
+    const identity = identityOf(spec);
+    for (const earlier of this.all) {
+      if (earlier.isRunning || earlier.health.isSuperseded || identityOf(earlier.spec) !== identity) continue;
+      earlier.health.isSuperseded = true;
+      earlier.health.needsYou = undefined;
+      earlier.touch();
+    }
   }
 
   private add(monitor: Monitor): void {
@@ -279,7 +293,8 @@ export class Supervisor {
         if (phase.step !== "stopping" && now - unattendedSince >= KEPT_MS) void this.stop(monitor, "unattended");
         continue;
       }
-      const isOld = now - phase.endedAt >= (monitor.keep ? KEPT_MS : LISTED_AFTER_END_MS);
+      const isWaitedFor = monitor.keep || monitor.health.needsYou !== undefined || monitor.health.awaitsAnswer;
+      const isOld = now - phase.endedAt >= (isWaitedFor ? KEPT_MS : LISTED_AFTER_END_MS);
       if ((isOld || monitor.isDismissed) && !monitor.outbox.isPending && !this.isInUse(monitor)) this.remove(monitor);
     }
     if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);

@@ -23,6 +23,8 @@ export interface Launch {
   shell: Shell;
   wiring: Wiring;
   output: Output;
+  /** All that it gets on its standard input. */
+  input?: string;
 }
 
 /** Given a height, a tool such as Vite clears its screen with that many blank lines. */
@@ -131,7 +133,7 @@ export class Launcher {
   }
 
   private async spawn(
-    { command, cwd, shell, wiring }: Launch,
+    { command, cwd, shell, wiring, input }: Launch,
     channels: Channel[],
     consumer: (stream: Stream) => Consumer,
   ): Promise<{ child: ChildProcess; keyboard?: Keyboard }> {
@@ -153,9 +155,10 @@ export class Launcher {
           cwd,
           env,
           detached: true,
-          stdio: ["ignore", stdout, stderr, ...rest],
+          stdio: [input === undefined ? "ignore" : "pipe", stdout, stderr, ...rest],
         }),
       );
+      child.stdin?.on("error", (error) => debug("a command did not read its input", error)).end(input);
       return { child, keyboard: terminal && wiring === "terminal" ? new Keyboard(terminal) : undefined };
     } finally {
       for (const channel of channels) channel.handedOver();

@@ -10,6 +10,11 @@ export interface Boot {
   isSolitary?: boolean;
 }
 
+/** It is there from the first start of an engine in that folder. */
+export function journalPath(folder: string): string {
+  return join(folder, "journal");
+}
+
 export function engineSocket(folder: string): string {
   return join(folder, "engine");
 }

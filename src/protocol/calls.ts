@@ -7,16 +7,17 @@ import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts"
 import type { MonitorRequest, MonitorSpec, Outsider } from "../monitors/spec.ts";
 import type { BashCall, Started } from "../monitors/supervisor.ts";
 import type { Input } from "../monitors/terminal/input.ts";
+import type { Waited, WaitWish } from "../monitors/waiting.ts";
 import type { LogSearch } from "../output/search.ts";
 import type { Shell } from "../process/invocation.ts";
-import type { LoopView, MonitorView, Picture, Progress, Snapshot } from "../state/views.ts";
+import type { LoopView, MonitorView, Need, Picture, Progress, Snapshot } from "../state/views.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
 import type { Digest } from "../wakes/source.ts";
 import type { Farewell, LeaseRequest, LeaseStatus, Leaving } from "./lease.ts";
 
 /** Goes up with any change in this folder that an older engine or client would misread. */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 
 interface HandshakeCalls {
   /** Its answer never changes its shape. `hasSession`: the Pi that the engine belongs to is connected. */
@@ -29,12 +30,18 @@ export type EngineSnapshot = Omit<Snapshot, "session" | "takenAt"> & { enginePid
 
 export interface ViewCalls {
   snapshot(holder?: string): EngineSnapshot;
-  /** The same for a screen: with CPU and memory, and with long texts cut. One `changed` message will follow. */
-  watch(holder?: string): EngineSnapshot;
+  /**
+   * The same for a screen, with long texts cut. While its rows are in sight it has CPU, memory and fresh ports, and one
+   * `changed` message will follow.
+   */
+  watch(isInSight: boolean, holder?: string): EngineSnapshot;
   listMonitors(): ListedMonitor[];
   readOutput(id: string, request: OutputRequest, ticket?: number): string;
   /** Resolves at the monitor's end or, with `beyond`, also once its log is longer than that. */
   awaitMonitor(id: string, beyond?: number): MonitorView;
+  waitFor(id: string, wish: WaitWish): Waited;
+  /** Resolves once it is ready or has ended, or there is no telling. It uses up none of the agent's news. */
+  awaitStart(id: string): MonitorView;
   searchLog(id: string, search: LogSearch, ticket?: number): number[];
   /** Keeps a monitor's log where it is, for as long as this client shows it. */
   showMonitor(id?: string): void;
@@ -66,6 +73,9 @@ export interface ControlCalls {
   stopMonitor(id: string): MonitorView | undefined;
   restartMonitor(id: string, spareShell: Shell, by?: Outsider): void;
   dismissMonitor(id: string): void;
+  muteMonitor(id: string, isMuted: boolean): void;
+  /** The person has looked at it. */
+  seeMonitor(id: string): void;
   updateMonitor(id: string, change: MonitorChange): { before: MonitorView; after: MonitorView };
 
   checkLoop(request: LoopRequest): void;
@@ -120,6 +130,7 @@ export interface EngineMessages {
   status(status: LeaseStatus): void;
   event(name: string, payload: object): void;
   warning(message: string): void;
+  announced(needs: Need[]): void;
 }
 
 export type Remote<Calls> = {

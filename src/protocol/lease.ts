@@ -43,6 +43,11 @@ export interface LeaseStatus {
   awaitsAnswer: boolean;
   notes: Note[];
   pendingWakes: number;
+  /** The names of what needs the person. */
+  needs: string[];
+  /** How many of its monitors have failed, and how many are muted. */
+  failed: number;
+  muted: number;
   activeLoops: number;
   /** The events that loops wait for. */
   events: string[];

@@ -12,12 +12,16 @@ export const RING = "ring";
 /** How an open session can be reached. Its presence is that of its Pi. */
 export interface Listing extends Presence {
   id: string;
+  /** What the user has called the session, if anything. */
+  name?: string;
   cwd: string;
   /** The real path of `cwd`. */
   project: string;
   openedAt: number;
   /** False for a print or JSON run, which is reached only by its id, and adopts nothing. */
   isAttended: boolean;
+  /** Its Pi draws on a terminal, which it can ring. */
+  hasTerminal?: boolean;
   /** It can never be resumed, so its loops file goes when it closes. */
   isThrowaway: boolean;
   /** Holds its door, and its engine's sockets, journal and logs. It also names the session's leases. */

@@ -1,21 +1,36 @@
 // The state in words, the same for the model, the command line and the dashboard.
+import { basename } from "node:path";
 import { oneLine } from "../text/text.ts";
-import { roughDuration } from "../time/duration.ts";
-import type { Ending, Exit, Hold, LogView, LoopView, MonitorView, Outcome, Progress, Stopper } from "./views.ts";
+import { roughDuration, runTime } from "../time/duration.ts";
+import type { Ending, Exit, Hold, LogView, LoopView, MonitorView, Need, Outcome, Progress, Stopper } from "./views.ts";
 
 const MOST_NAMED_PORTS = 10;
+const LONGEST_ANNOUNCEMENT = 500;
 const STOPPERS: Record<Stopper, string> = {
   agent: "by the agent",
   user: "by the user",
   "other-session": "by another session",
-  timeout: "by its timeout for silence",
-  expiry: "as its onSignal expired",
+  timeout: "after being silent for too long",
+  expiry: "after seven days, when its onSignal expired",
   unattended: "after seven days with no Pi",
   crash: "as its engine was killed or the machine restarted",
 };
 
 export function monitorLabel({ id, name }: { id: string; name: string }): string {
   return `Monitor #${id} (${name})`;
+}
+
+export function loopLabel({ id, name }: { id: string; name: string }): string {
+  return `Loop #${id} (${name})`;
+}
+
+export function projectName(project: string): string {
+  return oneLine(basename(project) || project, 60);
+}
+
+/** One clean line: `shop: Loop #1 (migrate) is blocked: it needs a password`. */
+export function announcementOf(project: string, { item, reason }: Need): string {
+  return oneLine(`${projectName(project)}: ${oneLine(item, 100)} ${reason}`, LONGEST_ANNOUNCEMENT);
 }
 
 /** `running for 3m`, `error, exit code 2, after 14s`. */
@@ -28,7 +43,7 @@ export function describePhase(
   }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver">,
   now: number,
 ): string {
-  if (phase.status !== "running") return `${describeEnding(phase)}, after ${roughDuration(phase.endedAt - startedAt)}`;
+  if (phase.status !== "running") return `${describeEnding(phase)}, after ${runTime(phase.endedAt - startedAt)}`;
   if (phase.step === "backoff") return `running: it crashed, and restarts in ${countdown(phase.restartAt, now)}`;
   if (phase.step === "stopping") return "running: being stopped";
   const running = `running for ${roughDuration(now - startedAt)}`;
@@ -51,6 +66,12 @@ export function describePorts(ports: number[] = []): string {
   if (ports.length === 0) return "";
   const more = ports.length > MOST_NAMED_PORTS ? ` and ${ports.length - MOST_NAMED_PORTS} more` : "";
   return `${ports.length === 1 ? "port" : "ports"} ${ports.slice(0, MOST_NAMED_PORTS).join(", ")}${more}`;
+}
+
+/** `ready on port 3000`. The port that was waited for counts even if another process listens on it. */
+export function describeReady({ ports = [], ready }: MonitorView): string {
+  const all = describePorts([...new Set([...(ready?.port ? [ready.port] : []), ...ports])]);
+  return all ? `ready on ${all}` : "ready";
 }
 
 export function describeExit({ code, signal, failure }: Exit): string {
@@ -95,15 +116,16 @@ export function describeLoop(loop: LoopView, now: number): string {
 export function describeAll(state: { monitors: MonitorView[]; loops: LoopView[] }, now: number): string[] {
   return [
     ...state.monitors.map((monitor) => `${monitorLabel(monitor)}: ${describePhase(monitor, now)}`),
-    ...state.loops.map((loop) => `Loop #${loop.id} (${loop.name}): ${describeLoop(loop, now)}`),
+    ...state.loops.map((loop) => `${loopLabel(loop)}: ${describeLoop(loop, now)}`),
   ];
 }
 
 export function describeHold(hold: Hold, now: number): string {
-  if (hold.cause === "muted") return "muted until /monitors unmute";
+  if (hold.cause === "muted") return "All wakes are muted. To let them go, type /monitors unmute in Pi.";
   const wait = countdown(hold.until, now);
-  if (hold.cause === "provider") return `the model's provider failed; next try in ${wait}`;
-  return `a run was aborted; held until your next prompt, /monitors unmute, or ${wait}`;
+  if (hold.cause === "provider")
+    return `All wakes are held, as the model's provider failed. The next try is in ${wait}.`;
+  return `All wakes are held for ${wait}, as you aborted a run. Your next prompt lets them go.`;
 }
 
 export function countdown(until: number, now: number): string {

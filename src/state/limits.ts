@@ -15,6 +15,8 @@ export const LIFETIME_MS = 7 * DAY;
 /** How long a kept monitor runs with no Pi, and how long it stays readable once it has finished. */
 export const KEPT_MS = 7 * DAY;
 
+const ID = /^#?\s*(\d{1,15})$/;
+
 /** Refuses the first of these named values that is too long. */
 export function checkSizes(values: object): void {
   for (const [name, value] of Object.entries(values)) {
@@ -27,9 +29,13 @@ export function checkSizes(values: object): void {
   }
 }
 
+export function isId(value: string): boolean {
+  return ID.test(value.trim());
+}
+
 /** `1`, `"1"` and `"#1"` are the same id. */
 export function parseId(kind: "monitor" | "loop", value: string): string {
-  const digits = /^#?\s*(\d{1,15})$/.exec(String(value).trim())?.[1];
+  const digits = ID.exec(String(value).trim())?.[1];
   if (digits === undefined) throw new Error(`${quote(value)} is not a ${kind} id. Give its number, such as "1".`);
   return String(Number(digits));
 }

@@ -3,7 +3,7 @@
 export interface Snapshot {
   takenAt: number;
   /** With no Pi open, a project's kept monitors are shown without a session's id. */
-  session: { id?: string; cwd: string; enginePid?: number };
+  session: { id?: string; name?: string; cwd: string; enginePid?: number };
   monitors: MonitorView[];
   loops: LoopView[];
   wakes: WakesView;
@@ -40,6 +40,14 @@ export interface MonitorView {
   isWaitingForInput?: boolean;
   /** A person has its terminal. */
   isTakenOver?: boolean;
+  /** Its news waits until the user unmutes it. */
+  isMuted?: boolean;
+  /** Its last match, the error that it failed with, or the question that it waits at. */
+  headline?: Headline;
+  /** Why the person is needed, until they have seen to it. */
+  needsYou?: string;
+  /** The same job has been started again since it ended. */
+  isSuperseded?: boolean;
   progress?: Progress;
   outcome?: Outcome;
   log: LogView;
@@ -47,6 +55,15 @@ export interface MonitorView {
   activity: number[];
   usage?: Usage;
   cost: Cost;
+}
+
+/** One clean line. */
+export interface Headline {
+  text: string;
+  at: number;
+  isError: boolean;
+  /** The command clears its screen for each run, and has not done so since. */
+  isOnScreen?: boolean;
 }
 
 /** Clean lines, and the cursor's place, counted from 1. */
@@ -145,12 +162,16 @@ export interface LoopView {
   prompt: string;
   status: "active" | "paused";
   pauseReason?: string;
+  /** Why the person is needed, until they have seen to it. */
+  needsYou?: string;
   /** As it could be typed, and in words. */
   trigger: string;
   schedule: string;
   isGoal: boolean;
   readOnly: boolean;
   check?: string;
+  /** The last run of its check in this engine. `result` says in words how it ended. */
+  lastCheck?: { at: number; result: string; output: string };
   state?: string;
   fireCount: number;
   maxFires?: number;
@@ -163,9 +184,19 @@ export interface LoopView {
 
 export interface WakesView {
   hold?: Hold;
+  /** What keeps wakes from the agent, and needs the person. */
+  needs?: Need[];
   pending: PendingWake[];
   /** Newest first. */
   delivered: DeliveredWake[];
+}
+
+/** Something that the person has to see to. `item` names it, and `reason` goes on with the sentence. */
+export interface Need {
+  item: string;
+  reason: string;
+  /** What to do about it in Pi. With none, the chat has said enough already. */
+  advice?: string;
 }
 
 export type Hold = { cause: "muted" } | { cause: "aborted" | "provider"; until: number };
@@ -173,7 +204,7 @@ export type Hold = { cause: "muted" } | { cause: "aborted" | "provider"; until: 
 export interface PendingWake {
   source: string;
   since: number;
-  waitsFor: "hold" | "agent" | "pacing" | "reserve" | "receipt";
+  waitsFor: "hold" | "unmute" | "agent" | "pacing" | "reserve" | "receipt";
   until?: number;
 }
 

@@ -22,6 +22,11 @@ export function roughDuration(ms: number): string {
   return exactDuration(Math.floor(Math.max(ms, 0) / smallest) * smallest);
 }
 
+/** The same, but a run of under a second has its tenths: `0.3s`. */
+export function runTime(ms: number): string {
+  return ms > 0 && ms < SECOND ? `${Math.ceil(ms / 100) / 10}s` : roughDuration(ms);
+}
+
 function partsOf(ms: number): string[] {
   let rest = Math.round(ms);
   return UNITS.flatMap(([name, size]) => {

@@ -13,6 +13,11 @@ export class Holds {
   private abort: { until: number; userHasSpoken: boolean } | undefined;
   private provider: { until: number; waitMs: number } | undefined;
 
+  /** From a wake's first provider error until a run ends well, also while a reminder is being tried. */
+  get isProviderFailing(): boolean {
+    return this.provider !== undefined;
+  }
+
   /** The hold that lasts longest. */
   current(now: number): Hold | undefined {
     if (this.muted) return { cause: "muted" };

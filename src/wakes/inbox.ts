@@ -14,6 +14,7 @@ import {
   type WakeSource,
   type Writer,
 } from "./source.ts";
+import { Troubles } from "./troubles.ts";
 
 const MESSAGE_OUTPUT_BYTES = 16 * 1024;
 const HISTORY_LENGTH = 100;
@@ -58,6 +59,7 @@ export class Inbox<News> {
   isInWakeRun = false;
   private readonly queue = new Queue<News>();
   private readonly holds = new Holds();
+  readonly troubles = new Troubles(this.queue, this.holds);
   private readonly history: DeliveredWake[] = [];
   private inFlight: { digest: Digest; parts: Part<News>[] } | undefined;
   /** Recorded by Pi, in a run that has not ended well yet. */
@@ -97,15 +99,16 @@ export class Inbox<News> {
     if (isReminder ? this.reminder : withdrawn.length === 0) return undefined;
     const rest = parts.filter(({ dropped }) => !dropped);
     if (rest.length > 0) return { ...digest, ...this.contentOf(rest), withdrawn };
-    return { ...digest, ...this.writer.withdrawal, fires: [], withdrawn };
+    return { ...digest, ...this.writer.withdrawal, briefs: [], fires: [], withdrawn };
   }
 
   get awaitsAnswer(): boolean {
     return this.unanswered.length > 0 && !this.owesReminder;
   }
 
+  /** Without those that are muted. */
   get waitingCount(): number {
-    return this.queue.size;
+    return this.queue.inOrder.filter(({ waitsFor }) => waitsFor !== "unmute").length;
   }
 
   /** Nothing is waiting, on its way, or still to be answered. */
@@ -135,6 +138,7 @@ export class Inbox<News> {
   drop(source: WakeSource<News>): void {
     this.queue.remove(source);
     this.queue.resetPace(source);
+    this.troubles.dropped(source);
     for (const part of [...(this.inFlight?.parts ?? []), ...this.unanswered]) {
       if (part.source === source) part.dropped = true;
     }
@@ -235,6 +239,7 @@ export class Inbox<News> {
     this.queue.refill();
     this.isInWakeRun = false;
     this.holds.userSpoke();
+    this.troubles.userSpoke();
     this.changed();
   }
 
@@ -255,11 +260,11 @@ export class Inbox<News> {
     const sent = (this.inFlight?.parts ?? []).map((part) => ({ ...part, at: awake, waitsFor: "receipt" as const }));
     const pending = [...sent, ...this.queue.inOrder].map(({ source, since, at, waitsFor }): PendingWake => {
       const common = { source: source.label, since: wallTime(since) };
-      if (waitsFor === "receipt") return { ...common, waitsFor };
+      if (waitsFor === "receipt" || waitsFor === "unmute") return { ...common, waitsFor };
       if (hold) return { ...common, waitsFor: "hold" };
       return at > awake ? { ...common, waitsFor, until: wallTime(at) } : { ...common, waitsFor: "agent" };
     });
-    return { hold, pending, delivered: this.history };
+    return { hold, needs: this.troubles.current, pending, delivered: this.history };
   }
 
   save(): SavedInbox {
@@ -320,7 +325,7 @@ export class Inbox<News> {
     return parts;
   }
 
-  private contentOf(parts: Part<News>[]): Pick<Digest, "text" | "titles" | "fires"> {
+  private contentOf(parts: Part<News>[]): Pick<Digest, "text" | "titles" | "briefs" | "fires"> {
     const message = this.writer.message(parts.map(({ section }) => section));
     return { ...message, fires: parts.flatMap(({ fire }) => fire ?? []) };
   }

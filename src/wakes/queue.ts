@@ -12,7 +12,7 @@ export interface Waiting<News> {
 export interface Queued<News> extends Waiting<News> {
   /** When it may go, and what it waits for until then. */
   at: number;
-  waitsFor: "pacing" | "reserve";
+  waitsFor: "pacing" | "reserve" | "unmute";
 }
 
 /** The sources that have something to tell, when each may, and what each has cost. Times are awake time. */
@@ -23,6 +23,11 @@ export class Queue<News> {
 
   get size(): number {
     return this.waiting.size;
+  }
+
+  /** Whether it has an account, as every source does from its first news until it is forgotten. */
+  knows(source: WakeSource<News>): boolean {
+    return this.accounts.has(source);
   }
 
   /** The longest waiting first, so that none starves. */
@@ -93,6 +98,7 @@ export class Queue<News> {
   private queued(waiting: Waiting<News>): Queued<News> {
     const { source, pace, since } = waiting;
     const dueAt = this.accountOf(source).pacer.dueAt(pace, since);
+    if (source.isMuted) return { ...waiting, at: Number.POSITIVE_INFINITY, waitsFor: "unmute" };
     const pacedAt = pace === "paced" ? Math.max(dueAt, source.notBefore ?? dueAt) : dueAt;
     const regainedAt = Math.max(...this.reservesOf(waiting).map(({ availableAt }) => availableAt));
     if (regainedAt > Math.max(pacedAt, waiting.since)) return { ...waiting, at: regainedAt, waitsFor: "reserve" };

@@ -15,6 +15,8 @@ export interface WakeSource<News> {
   readonly alone?: boolean;
   /** It was made in a wake's run, so the agent may be waking itself with it. */
   readonly isSelfMade?: boolean;
+  /** Its news waits for as long as this holds. */
+  readonly isMuted?: boolean;
   /** The awake time until which its paced news is still taking shape. */
   readonly notBefore?: number;
   /** What it has to tell now, if anything. It keeps that until `delivered` is called. */
@@ -54,11 +56,21 @@ export interface Section {
   text: string;
   /** How much of the text is a command's output. */
   outputBytes: number;
+  brief?: Brief;
+}
+
+/** What the person is shown under a section's title, until they expand it. */
+export interface Brief {
+  /** Our own words, or the user's. */
+  items?: string[];
+  output?: string[];
 }
 
 export interface Message {
   text: string;
   titles: string[];
+  /** In the order of the titles. */
+  briefs?: Brief[];
 }
 
 /** Puts news into the words that the model reads. */

@@ -1,15 +1,39 @@
-import { attach } from "../../src/client/attach.ts";
 import { defaultShell } from "../../src/process/default-shell.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import type { Action, Dashboard, Screen } from "./dashboard.ts";
+import {
+  askForCommand,
+  changeMonitor,
+  copyLogPath,
+  manageLoop,
+  stopMonitor,
+  switchScope,
+  takeOver,
+  toggleKeep,
+  toggleMute,
+} from "./operations.ts";
 
-const SCROLLING: Screen[] = ["overview", "pager", "wakes", "help", "sessions"];
+const SCROLLING: Screen[] = ["overview", "pager", "wakes", "help"];
 const WHEEL_ROWS = 3;
 
 const isRunning = ({ monitor }: Dashboard): boolean => monitor?.phase.status === "running";
-const hasMonitor = ({ monitor }: Dashboard): boolean => monitor !== undefined;
-const hasLoop = ({ loop }: Dashboard): boolean => loop !== undefined;
-const keepHint = ({ monitor }: Dashboard): string => (monitor?.keep ? "unkeep" : "keep");
+const ON = {
+  session: { words: "a session", isThere: ({ feed }) => feed !== undefined },
+  monitor: { words: "a monitor", isThere: ({ monitor }) => monitor !== undefined },
+  running: { words: "a running monitor", isThere: isRunning },
+  finished: { words: "a finished monitor", isThere: (d) => d.monitor !== undefined && !isRunning(d) },
+  terminal: { words: "a running monitor that has a terminal", isThere: (d) => isRunning(d) && !!d.monitor?.terminal },
+  keepable: { words: "a running or kept monitor", isThere: (d) => isRunning(d) || !!d.monitor?.keep },
+  mutable: { words: "a running monitor", isThere: (d) => isRunning(d) || !!d.monitor?.isMuted },
+  loop: { words: "a loop", isThere: ({ loop }) => loop !== undefined },
+  search: { words: "a search", isThere: ({ pager }) => pager?.searching !== undefined },
+  filter: { words: "a filter", isThere: ({ overview }) => overview.filter !== "" },
+} satisfies Record<string, Action["needs"]>;
+
+const inOverview =
+  (hint: (dashboard: Dashboard) => string) =>
+  (dashboard: Dashboard): string =>
+    dashboard.screen === "overview" ? hint(dashboard) : "";
 const named = (verb: string, kind: string, item: MonitorView | LoopView | undefined): string =>
   `${verb} ${kind} #${item?.id} (${item?.name})`;
 
@@ -22,23 +46,22 @@ export const ACTIONS: Action[] = [
   { on: SCROLLING, keys: ["pageup", "b", "ctrl+b"], does: "a page up", run: (d) => d.move(-d.pageRows) },
   { on: SCROLLING, keys: ["pagedown", "f", "ctrl+f"], does: "a page down", run: (d) => d.move(d.pageRows) },
   { on: ["pager"], keys: [" "], does: "a page down", run: (d) => d.move(d.pageRows) },
-  { on: ["pager"], keys: ["home", "g"], does: "the beginning", run: (d) => d.pager?.toStart() },
+  { on: ["pager"], keys: ["home", "g"], does: "go to the beginning", run: (d) => d.pager?.toStart() },
   {
     on: ["pager"],
     keys: ["end", "G", "F"],
-    does: "the end, and follow",
+    does: "go to the end, and follow it",
     hint: (d) => (d.pager?.isFollowing ? "" : "follow"),
     run: (d) => d.pager?.toEnd(),
   },
-  { on: ["overview", "wakes", "help"], keys: ["home", "g"], does: "the first", run: (d) => d.move(-1e6) },
-  { on: ["overview", "wakes", "help"], keys: ["end", "G"], does: "the last", run: (d) => d.move(1e6) },
-  { on: ["sessions"], keys: ["enter", " "], does: "show this session", hint: "show", run: (d) => d.chooseSession() },
+  { on: ["overview", "wakes", "help"], keys: ["home", "g"], does: "go to the top", run: (d) => d.move(-1e6) },
+  { on: ["overview", "wakes", "help"], keys: ["end", "G"], does: "go to the bottom", run: (d) => d.move(1e6) },
   {
     on: ["overview"],
     keys: ["enter", " "],
     does: "open a monitor's output",
     hint: "output",
-    applies: hasMonitor,
+    needs: ON.monitor,
     run: (d) => d.openPager(),
   },
   {
@@ -46,7 +69,7 @@ export const ACTIONS: Action[] = [
     keys: ["enter", " "],
     does: "show or hide a loop's details",
     hint: "details",
-    applies: hasLoop,
+    needs: ON.loop,
     run: ({ overview }) => Object.assign(overview, { showsDetails: !overview.showsDetails }),
   },
   {
@@ -54,13 +77,13 @@ export const ACTIONS: Action[] = [
     keys: ["p"],
     does: "pause or resume a loop",
     hint: (d) => (d.loop?.status === "paused" ? "resume" : "pause"),
-    applies: hasLoop,
-    run: (d) => d.manageLoop(d.loop?.status === "paused" ? "resume" : "pause"),
+    needs: ON.loop,
+    run: (d) => manageLoop(d, d.loop?.status === "paused" ? "resume" : "pause"),
   },
   {
     on: ["pager"],
     keys: ["/"],
-    does: "search the whole log (smart case)",
+    does: "search the whole log",
     hint: "search",
     run: (d) => d.ask({ label: "/", submit: (query) => d.pager?.searchFor(query) }),
   },
@@ -75,7 +98,7 @@ export const ACTIONS: Action[] = [
   {
     on: ["pager"],
     keys: ["&"],
-    does: "show only matching lines; with no text, all",
+    does: "show only matching lines (empty: all)",
     hint: "filter",
     run: (d) => d.ask({ label: "&", submit: (query) => d.pager?.showOnly(query) }),
   },
@@ -84,85 +107,101 @@ export const ACTIONS: Action[] = [
     keys: ["i"],
     does: "type a line into a terminal monitor",
     hint: "type",
-    applies: (d) => isRunning(d) && d.monitor?.terminal === true,
+    needs: ON.terminal,
     run: (d) =>
-      d.ask({ label: "input: ", submit: (text) => d.changeMonitor((engine, id) => engine.typeInto(id, { text })) }),
+      d.ask({ label: "input: ", submit: (text) => changeMonitor(d, (engine, id) => engine.typeInto(id, { text })) }),
   },
   {
     on: ["overview", "pager"],
     keys: ["t"],
     does: "take over a terminal monitor, until Ctrl+]",
     hint: "take over",
-    applies: (d) => isRunning(d) && d.monitor?.terminal === true,
-    run: (d) => d.changeMonitor((engine, id) => d.place.lendTerminal((signal) => attach(engine, id, process, signal))),
+    needs: ON.terminal,
+    run: takeOver,
   },
   {
     on: ["overview", "pager"],
     keys: ["s"],
     does: "stop a monitor",
     hint: "stop",
-    applies: isRunning,
+    needs: ON.running,
     confirm: (d) => named("stop", "monitor", d.monitor),
-    run: (d) => d.stopMonitor(),
+    run: stopMonitor,
   },
   {
     on: ["overview"],
     keys: ["d"],
     does: "dismiss a finished monitor",
     hint: "dismiss",
-    applies: (d) => hasMonitor(d) && !isRunning(d),
+    needs: ON.finished,
     confirm: (d) => named("dismiss", "monitor", d.monitor),
-    run: (d) => d.changeMonitor((engine, id) => engine.dismissMonitor(id)),
+    run: (d) => changeMonitor(d, (engine, id) => engine.dismissMonitor(id)),
   },
   {
     on: ["overview"],
     keys: ["d"],
     does: "delete a loop",
     hint: "delete",
-    applies: hasLoop,
+    needs: ON.loop,
     confirm: (d) => named("delete", "loop", d.loop),
-    run: (d) => d.manageLoop("delete"),
+    run: (d) => manageLoop(d, "delete"),
   },
   {
     on: ["overview", "pager"],
     keys: ["R"],
     does: "restart a monitor",
-    hint: (d) => (d.screen === "overview" ? "restart" : ""),
-    applies: hasMonitor,
+    hint: inOverview(() => "restart"),
+    needs: ON.monitor,
     confirm: (d) => named("restart", "monitor", d.monitor),
-    run: (d) => d.changeMonitor((engine, id) => engine.restartMonitor(id, defaultShell())),
+    run: (d) => changeMonitor(d, (engine, id) => engine.restartMonitor(id, defaultShell())),
   },
   {
     on: ["overview", "pager"],
+    keys: ["m"],
+    does: "mute a monitor, so that its wakes wait, or unmute it",
+    hint: inOverview(({ monitor }) => (monitor?.isMuted ? "unmute" : "mute")),
+    needs: ON.mutable,
+    run: toggleMute,
+  },
+  { on: ["overview"], keys: ["n"], does: "start a command", hint: "new", needs: ON.session, run: askForCommand },
+  {
+    on: ["overview", "pager"],
     keys: ["K"],
-    does: "let a monitor outlive Pi, or no longer",
-    hint: (d) => (d.screen === "overview" ? keepHint(d) : ""),
-    applies: (d) => isRunning(d) || d.monitor?.keep === true,
-    run: (d) => {
-      const keep = !d.monitor?.keep;
-      return d.changeMonitor((engine, id) => engine.updateMonitor(id, { keep }));
-    },
+    does: "keep a monitor after Pi ends, or stop keeping it",
+    hint: inOverview(({ monitor }) => (monitor?.keep ? "unkeep" : "keep")),
+    needs: ON.keepable,
+    run: toggleKeep,
   },
   {
     on: ["overview"],
     keys: ["R"],
     does: "fire a loop now",
     hint: "fire",
-    applies: hasLoop,
+    needs: ON.loop,
     confirm: (d) => named("fire", "loop", d.loop),
-    run: (d) => d.manageLoop("fire"),
+    run: (d) => manageLoop(d, "fire"),
   },
-  { on: ["pager"], keys: ["w"], does: "wrap on or off", hint: "wrap", run: (d) => d.pager?.toggleWrap() },
-  { on: ["pager"], keys: ["left", "h"], does: "left, when not wrapped", run: (d) => d.pager?.scrollSideways(-1) },
-  { on: ["pager"], keys: ["right", "l"], does: "right, when not wrapped", run: (d) => d.pager?.scrollSideways(1) },
+  { on: ["pager"], keys: ["w"], does: "wrap lines, or cut them off", hint: "wrap", run: (d) => d.pager?.toggleWrap() },
+  {
+    on: ["pager"],
+    keys: ["left", "h"],
+    does: "scroll left, if lines are not wrapped",
+    run: (d) => d.pager?.scrollSideways(-1),
+  },
+  {
+    on: ["pager"],
+    keys: ["right", "l"],
+    does: "scroll right, if lines are not wrapped",
+    run: (d) => d.pager?.scrollSideways(1),
+  },
   {
     on: ["pager"],
     keys: ["a"],
-    does: "the command's own colours on or off",
+    does: "show or hide the command's own colours",
     hint: "colours",
     run: ({ pager }) => pager && Object.assign(pager, { hasColors: !pager.hasColors }),
   },
-  { on: ["pager"], keys: ["y"], does: "copy the log's path", run: (d) => d.copyLogPath() },
+  { on: ["pager"], keys: ["y"], does: "copy the log's path", run: copyLogPath },
   {
     on: ["overview"],
     keys: ["/"],
@@ -177,7 +216,19 @@ export const ACTIONS: Action[] = [
     hint: (d) => (d.screen === "wakes" ? "overview" : "wakes"),
     run: (d) => d.switchTab(),
   },
-  { on: ["overview", "pager", "wakes", "status"], keys: ["r"], does: "refresh", run: (d) => d.refresh() },
+  {
+    on: ["overview", "wakes"],
+    keys: ["a"],
+    does: "switch between one session and all projects",
+    hint: ({ sessions }) => (sessions.showsAll ? "this session" : "all"),
+    run: switchScope,
+  },
+  {
+    on: ["overview", "pager", "wakes", "status"],
+    keys: ["r"],
+    does: "refresh",
+    run: (d) => d.sessions.refresh(d.feed),
+  },
   { on: ["overview", "pager", "wakes"], keys: ["?"], does: "this help", hint: "help", run: (d) => d.toggleHelp() },
   { on: ["help"], keys: ["q", "?", "escape", "ctrl+c"], does: "", hint: "back", run: (d) => d.toggleHelp() },
   {
@@ -185,23 +236,23 @@ export const ACTIONS: Action[] = [
     keys: ["escape", "ctrl+c"],
     does: "cancel a search under way",
     hint: "cancel",
-    applies: ({ pager }) => pager?.searching !== undefined,
+    needs: ON.search,
     run: ({ pager }) => pager?.searching?.abort(),
   },
   {
     on: ["overview"],
     keys: ["escape"],
     does: "clear the filter",
-    hint: "all",
-    applies: ({ overview }) => overview.filter !== "",
+    hint: "clear",
+    needs: ON.filter,
     run: ({ overview }) => Object.assign(overview, { filter: "" }),
   },
   { on: ["pager"], keys: ["q", "escape", "ctrl+c"], does: "back", hint: "back", run: (d) => d.closePager() },
   {
-    on: ["overview", "wakes", "sessions", "status"],
+    on: ["overview", "wakes", "status"],
     keys: ["q", "escape", "ctrl+c"],
     does: "close",
     hint: "close",
-    run: (d) => d.quit(),
+    run: (d) => d.place.quit(),
   },
 ];

@@ -1,21 +1,34 @@
-import type { Client } from "../../src/client/client.ts";
-import type { Follower, Link } from "../../src/client/follower.ts";
-import type { Project } from "../../src/client/project.ts";
-import type { Reader } from "../../src/client/reader.ts";
-import type { LoopAction } from "../../src/loops/scheduler.ts";
+import type { Follower } from "../../src/client/follower.ts";
+import type { SessionFeed } from "../../src/client/session-feed.ts";
 import { logCaveats } from "../../src/state/describe.ts";
-import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
+import type { LoopView, MonitorView, Need } from "../../src/state/views.ts";
+import { debug } from "../../src/system/debug.ts";
 import { messageOf } from "../../src/system/errors.ts";
+import { oneLine } from "../../src/text/text.ts";
 import { Alarm } from "../../src/time/alarm.ts";
 import { type Clock, timerClock } from "../../src/time/clock.ts";
-import { isCharacter, type Key } from "./keys.ts";
+import { wrapWords } from "../text.ts";
+import type { Toned } from "../theme.ts";
+import { Bell } from "./bell.ts";
+import { helpRowsOf, hintsOf } from "./key-guide.ts";
+import type { Key } from "./keys.ts";
 import { innerHeight, innerWidth, type Size } from "./layout.ts";
+import { type Group, groupsOf } from "./list.ts";
+import { alertsOf, noticeOf } from "./notices.ts";
+import { OpenLog } from "./open-log.ts";
 import { Overview } from "./overview.ts";
-import { Pager } from "./pager.ts";
+import { Page } from "./page.ts";
+import type { Pager } from "./pager.ts";
+import { Prompt, type Question } from "./prompt.ts";
+import type { BodyState, DashboardState, FooterState, TitleState } from "./state.ts";
+import { titleOf } from "./title.ts";
+import { wakeRowsOf } from "./wake-rows.ts";
 
 const CONFIRM_MS = 4000;
+/** The corners of the frame, and the spaces around the hints. */
+const HINTS_MARGIN = 6;
 
-export type Screen = "overview" | "wakes" | "pager" | "help" | "sessions" | "status";
+export type Screen = "overview" | "wakes" | "pager" | "help" | "status";
 
 export interface Action {
   on: Screen[];
@@ -24,7 +37,8 @@ export interface Action {
   does: string;
   /** A word for the hints under the frame. Only the most useful actions have one. */
   hint?: string | ((dashboard: Dashboard) => string);
-  applies?(dashboard: Dashboard): boolean;
+  /** What it works on, if not on anything. */
+  needs?: { words: string; isThere(dashboard: Dashboard): boolean };
   /** Makes it a doubled key: says what the second press will do. */
   confirm?(dashboard: Dashboard): string;
   run(dashboard: Dashboard): unknown;
@@ -35,6 +49,8 @@ export interface Place {
   /** An overlay takes only the rows that it needs. */
   hugs: boolean;
   copy(text: string): Promise<void>;
+  /** Absent where Pi does the ringing. */
+  ring?(project: string, needs: Need[]): void;
   quit(): void;
   /** Leaves the terminal alone while `use` runs. The signal says that the dashboard is closing. */
   lendTerminal(use: (signal: AbortSignal) => Promise<unknown>): Promise<void>;
@@ -42,89 +58,73 @@ export interface Place {
   actions: Action[];
 }
 
-export interface Prompt {
-  label: string;
-  text: string;
-  /** Called for each change, and with nothing on Escape. */
-  edit?(text: string): unknown;
-  submit?(text: string): unknown;
-}
+export type Sessions = Pick<
+  Follower,
+  "feeds" | "showsAll" | "isConnecting" | "failure" | "on" | "show" | "refresh" | "close"
+>;
 
-/** All that the dashboard shows and what keys do to it, in both places. The components only draw it. */
+/** The store behind both dashboards. Keys and engines change it, and the components only read its `state`. */
 export class Dashboard {
+  state: DashboardState;
   readonly overview = new Overview();
-  pager: Pager | undefined;
-  prompt: Prompt | undefined;
-  message: { text: string; tone: "warning" | "error" | "muted" } | undefined;
-  tab: "overview" | "wakes" = "overview";
-  /** How far the wakes or the help are scrolled, or which session is chosen. The view that shows it sets the limit. */
-  readonly scroll = { at: 0, limit: 0 };
-  /** Counts changes, for React. */
-  version = 0;
-  private pagerSource: Promise<Reader> | undefined;
+  private tab: "overview" | "wakes" = "overview";
   private showsHelp = false;
-  private isClosed = false;
+  private log: OpenLog | undefined;
+  private prompt: Prompt | undefined;
+  private message: Toned | undefined;
   private armed: { action: Action; target: string | undefined } | undefined;
-  private shownProject: string | undefined;
+  private isClosed = false;
+  private readonly page = new Page();
+  private readonly bell: Bell | undefined;
   private readonly fade: Alarm;
   private readonly listeners = new Set<() => void>();
 
   constructor(
-    private readonly follower: Pick<Follower, "link" | "on" | "choose" | "refresh" | "close">,
+    readonly sessions: Sessions,
     readonly place: Place,
-    public size: Size,
+    private size: Size,
     clock: Clock = timerClock,
   ) {
+    this.bell = place.ring && new Bell(place.ring);
     this.fade = new Alarm(clock, () => {
       this.message = undefined;
       this.armed = undefined;
       this.update();
     });
-    follower.on("changed", () => this.update());
-    this.update();
-  }
-
-  get link(): Link {
-    return this.follower.link;
-  }
-
-  get snapshot(): Snapshot | undefined {
-    return this.link.state === "live" ? this.link.snapshot : undefined;
+    sessions.on("changed", () => this.update());
+    this.state = this.layOut();
   }
 
   get screen(): Screen {
-    if (this.link.state !== "live") return this.link.state === "choosing" ? "sessions" : "status";
-    return this.showsHelp ? "help" : this.pager ? "pager" : this.tab;
+    if (this.sessions.isConnecting || this.sessions.feeds.length === 0) return "status";
+    if (this.showsHelp) return "help";
+    return this.log ? "pager" : this.tab;
+  }
+
+  get pager(): Pager | undefined {
+    return this.log?.pager;
+  }
+
+  /** The session that keys act on. */
+  get feed(): SessionFeed | undefined {
+    const { showsAll, feeds } = this.sessions;
+    return this.log?.feed ?? (showsAll ? this.overview.selected?.feed : feeds[0]);
   }
 
   /** The monitor that keys act on. */
   get monitor(): MonitorView | undefined {
-    const { pager } = this;
-    return pager ? this.snapshot?.monitors.find(({ id }) => id === pager.monitorId) : this.overview.selected?.monitor;
+    const { selected } = this.overview;
+    if (this.log) return this.log.monitor;
+    return selected?.kind === "monitor" ? selected.monitor : undefined;
   }
 
   get loop(): LoopView | undefined {
-    return this.pager ? undefined : this.overview.selected?.loop;
-  }
-
-  /** What must not be missed, shown above the screen's own rows. */
-  get alerts(): string[] {
-    const { snapshot, monitor, pager } = this;
-    const alerts = pager
-      ? monitor
-        ? logCaveats(monitor.log)
-        : []
-      : [snapshot?.loopsProblem].flatMap((each) => each ?? []);
-    return alerts.slice(0, Math.max(innerHeight(this.size) - 3, 0));
-  }
-
-  /** Those that apply at this moment. */
-  get actions(): Action[] {
-    return this.place.actions.filter(({ on, applies }) => on.includes(this.screen) && (applies?.(this) ?? true));
+    const { selected } = this.overview;
+    return !this.log && selected?.kind === "loop" ? selected.loop : undefined;
   }
 
   get pageRows(): number {
-    if (this.screen === "overview") return this.overview.layout.listRows;
+    if (this.screen === "overview") return this.overview.height;
     return this.screen === "pager" ? (this.pager?.height ?? 1) : innerHeight(this.size);
   }
 
@@ -145,82 +145,54 @@ export class Dashboard {
     this.update();
   }
 
-  /** Pasted text is text, and never keys. */
   paste(text: string): void {
-    for (const character of text) if (this.prompt && isCharacter(character)) this.type(this.prompt, character);
+    this.prompt?.paste(text);
     this.update();
   }
 
   move(by: number): void {
     if (this.screen === "pager") this.pager?.scroll(by);
-    else if (this.screen === "overview") this.overview.select(this.overview.index + by);
-    else this.scroll.at = Math.max(Math.min(this.scroll.at + by, this.scroll.limit), 0);
+    else if (this.screen === "overview") this.overview.move(by);
+    else this.page.move(by);
   }
 
-  ask(prompt: Omit<Prompt, "text">): void {
-    this.prompt = { ...prompt, text: "" };
-    prompt.edit?.("");
+  ask(question: Question): void {
+    this.prompt = new Prompt(question);
   }
 
   switchTab(): void {
     this.tab = this.tab === "wakes" ? "overview" : "wakes";
-    this.scroll.at = 0;
+    this.page.toStart();
   }
 
   toggleHelp(): void {
     this.showsHelp = !this.showsHelp;
-    this.scroll.at = 0;
-  }
-
-  chooseSession(): void {
-    const session = this.link.state === "choosing" ? this.link.targets[this.scroll.at] : undefined;
-    if (session) this.follower.choose(session);
-  }
-
-  async stopMonitor(): Promise<void> {
-    const id = this.monitor?.id ?? "";
-    await (await this.project.readerOf(id)).stop(id);
-  }
-
-  /** Has the engine of the monitor that keys act on do something to it. */
-  async changeMonitor(change: (engine: Client["call"], id: string) => Promise<unknown>): Promise<void> {
-    const id = this.monitor?.id ?? "";
-    await change(await this.project.engineOf(id), id);
-  }
-
-  async manageLoop(action: LoopAction): Promise<void> {
-    const id = this.loop?.id ?? "";
-    await (await this.project.engines.own()).call.manageLoop(id, action, "user");
+    this.page.toStart();
   }
 
   async openPager(): Promise<void> {
-    const id = this.monitor?.id ?? "";
-    this.pager = new Pager(id, {
-      find: async (search, signal) => (await this.project.readerOf(id)).searchLog(id, search, signal),
+    const { feed, monitor } = this;
+    if (!feed || !monitor) return;
+    this.log = new OpenLog(feed, monitor.id, {
       changed: () => this.update(),
       say: (text, isError) => this.say(text, isError ? "error" : "muted"),
     });
-    this.pagerSource = this.project.readerOf(id);
-    await (await this.pagerSource).show(id);
+    await this.log.hold();
   }
 
   async closePager(): Promise<void> {
-    this.pager?.close();
-    this.pager = undefined;
-    await (await this.pagerSource)?.show(undefined);
+    const { log } = this;
+    this.log = undefined;
+    await log?.close();
   }
 
-  async copyLogPath(): Promise<void> {
-    await this.place.copy(this.monitor?.log.path ?? "");
-    this.say("The log's path is copied.", "muted");
-  }
-
-  refresh(): Promise<void> {
-    return this.follower.refresh();
-  }
-
-  quit(): void {
-    this.place.quit();
+  say(text: string, tone: Toned["tone"]): void {
+    // Closing fails the calls under way, and the timer of their message would hold the process for seconds.
+    if (this.isClosed) return;
+    this.message = { text: oneLine(text, 400), tone };
+    this.armed = undefined;
+    this.fade.setIn(CONFIRM_MS);
+    this.update();
   }
 
   close(): void {
@@ -228,81 +200,122 @@ export class Dashboard {
     this.listeners.clear();
     this.fade.clear();
     this.pager?.close();
-    this.follower.close();
+    this.sessions.close();
   }
 
-  private get project(): Project {
-    if (this.link.state === "live") return this.link.project;
-    throw new Error("The dashboard is not connected to a session.");
+  /** Those that apply at this moment. */
+  private get actions(): Action[] {
+    return this.place.actions.filter(({ on, needs }) => on.includes(this.screen) && (needs?.isThere(this) ?? true));
   }
 
   private act({ name, isRepeat }: Key): void {
     const action = this.actions.find(({ keys }) => keys.includes(name));
     if (action?.confirm && isRepeat) return;
-    const target = this.pager?.monitorId ?? this.overview.selected?.key;
+    const target = this.log?.id ?? this.overview.selected?.key;
     const isConfirmed = this.armed?.action === action && this.armed?.target === target;
     this.armed = undefined;
     this.message = undefined;
-    if (action?.confirm && !isConfirmed) {
+    if (!action) {
+      this.explain(name);
+    } else if (action.confirm && !isConfirmed) {
       this.say(`Press ${name} again to ${action.confirm(this)}`, "warning");
       this.armed = { action, target };
-    } else if (action) this.attempt(() => action.run(this));
-    else {
-      const others = this.place.actions.filter(({ on, keys }) => on.includes(this.screen) && keys.includes(name));
-      if (others.length > 0)
-        this.say(`Not for this one. The key is to ${others.map(({ does }) => does).join(", or ")}.`, "muted");
+    } else {
+      this.attempt(() => action.run(this));
     }
   }
 
-  private type(prompt: Prompt, name: string): void {
-    const isCancelled = name === "escape" || name === "ctrl+c" || (name === "backspace" && prompt.text === "");
-    if (isCancelled || name === "ctrl+u") prompt.text = "";
-    else if (name === "backspace") prompt.text = prompt.text.replace(/.$/u, "");
-    else if (isCharacter(name)) prompt.text += name;
-    prompt.edit?.(prompt.text);
-    if (isCancelled || name === "enter") this.prompt = undefined;
-    if (name === "enter") this.attempt(() => prompt.submit?.(prompt.text));
+  private explain(key: string): void {
+    const others = this.place.actions.filter(({ on, keys }) => on.includes(this.screen) && keys.includes(key));
+    const wanted = others.flatMap(({ needs }) => needs?.words ?? []);
+    if (wanted.length > 0) this.say(`That key works on ${wanted.join(" or ")}.`, "muted");
+  }
+
+  private type(prompt: Prompt, key: string): void {
+    const outcome = prompt.type(key);
+    if (outcome !== "open") this.prompt = undefined;
+    if (outcome === "entered") this.attempt(() => prompt.question.submit?.(prompt.text));
   }
 
   /** A failure becomes a message, and the engine's answer shows at once instead of with the next snapshot. */
   private attempt(work: () => unknown): void {
+    const { feed } = this;
     const complain = (error: unknown): void => this.say(messageOf(error), "error");
     try {
       const result = work();
-      if (result instanceof Promise) result.then(() => this.refresh()).catch(complain);
+      if (result instanceof Promise) result.then(() => this.sessions.refresh(feed)).catch(complain);
     } catch (error) {
       complain(error);
     }
   }
 
-  private say(text: string, tone: "warning" | "error" | "muted"): void {
-    // Closing fails the calls under way, and the timer of their message would hold the process for seconds.
-    if (this.isClosed) return;
-    this.message = { text, tone };
-    this.armed = undefined;
-    this.fade.setIn(CONFIRM_MS);
-    this.update();
+  private update(): void {
+    this.state = this.layOut();
+    for (const listener of this.listeners) listener();
   }
 
-  private update(): void {
-    const { snapshot, overview, size } = this;
-    // Another project's monitor with the same id is another monitor.
-    const project = snapshot?.session.cwd;
-    if (project !== this.shownProject || (this.pager && !this.monitor)) {
-      this.pager?.close();
-      this.pager = undefined;
-      this.prompt = undefined;
-      this.armed = undefined;
-      this.shownProject = project;
+  private layOut(): DashboardState {
+    const { sessions, size, log } = this;
+    if (log && !(sessions.feeds.includes(log.feed) && log.monitor)) this.leaveLostPager();
+    const groups = sessions.isConnecting ? [] : groupsOf(sessions.feeds);
+    this.overview.update(groups, sessions.showsAll);
+    this.bell?.update(sessions.feeds);
+    const allAlerts = this.log?.monitor ? logCaveats(this.log.monitor.log) : alertsOf(groups, sessions.showsAll);
+    const alerts = allAlerts.slice(0, Math.max(Math.floor((innerHeight(size) - 1) / 3), 0));
+    const body = this.bodyOf(groups, innerWidth(size), innerHeight(size) - alerts.length);
+    this.lookAt(body);
+    return { size, title: this.titleOf(groups), alerts, body, footer: this.footer };
+  }
+
+  private leaveLostPager(): void {
+    this.prompt = undefined;
+    this.armed = undefined;
+    this.closePager().catch((error) => debug("the engine of a monitor that is gone", error));
+  }
+
+  private titleOf(groups: Group[]): TitleState {
+    const { screen, log, tab } = this;
+    if (screen === "status") return { kind: "plain", text: "pi-monitors" };
+    if (screen === "help") return { kind: "plain", text: "pi-monitors keys" };
+    if (log?.monitor) return { kind: "monitor", monitor: log.monitor, now: log.feed.snapshot?.takenAt ?? 0 };
+    const { showsAll } = this.sessions;
+    return titleOf({ groups, showsAll, tab, filter: this.overview.filter, columns: this.size.columns });
+  }
+
+  private bodyOf(groups: Group[], width: number, height: number): BodyState {
+    const { screen, log, page, overview, sessions } = this;
+    const { hugs, actions } = this.place;
+    if (screen === "help") {
+      const described = actions.filter(({ on, does }) => on.includes(log ? "pager" : "overview") && does !== "");
+      return { kind: "help", page: page.layOut(helpRowsOf(described, width), height, hugs) };
     }
-    if (snapshot) overview.update(snapshot);
-    const width = innerWidth(size);
-    const height = innerHeight(size) - this.alerts.length;
-    // The pager's footer takes a row.
-    if (this.pager && this.monitor)
-      this.pager.layOut(this.monitor.log, width, Math.max(height - 1, 1), this.monitor.screen);
-    else if (this.screen === "overview") overview.layOut(width, height, this.place.hugs);
-    this.version++;
-    for (const listener of this.listeners) listener();
+    // The pager's status takes a row.
+    if (log?.monitor) return { kind: "pager", pager: log.pager.layOut(log.monitor, width, Math.max(height - 1, 1)) };
+    if (screen === "wakes")
+      return { kind: "wakes", page: page.layOut(wakeRowsOf(groups, sessions.showsAll, width), height, hugs) };
+    if (!overview.isEmpty) return { kind: "overview", overview: overview.layOut(width, height, hugs) };
+    return {
+      kind: "notice",
+      page: new Page().layOut(wrapWords(noticeOf(sessions, overview.filter), width), height, hugs),
+    };
+  }
+
+  /** Tells each session whether its rows are on the screen. */
+  private lookAt(body: BodyState): void {
+    const { feeds, isConnecting } = this.sessions;
+    if (isConnecting) return;
+    const shown = body.kind === "overview" ? body.overview.rows.map(({ feed }) => feed) : [this.log?.feed];
+    for (const feed of feeds) feed.setInSight(feeds.length === 1 || shown.includes(feed));
+  }
+
+  private get footer(): FooterState {
+    const { prompt, message } = this;
+    if (prompt) return { kind: "prompt", label: prompt.question.label, text: prompt.text };
+    if (message) return { kind: "message", message };
+    const hinted = this.actions.flatMap(({ hint, keys, confirm }) => {
+      const does = typeof hint === "function" ? hint(this) : hint;
+      return does ? { keys, confirm, does } : [];
+    });
+    return { kind: "hints", hints: hintsOf(hinted, this.size.columns - HINTS_MARGIN) };
   }
 }

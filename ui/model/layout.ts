@@ -3,16 +3,21 @@ export interface Size {
   rows: number;
 }
 
-/** The cells inside the frame. A narrow one has no room for padding. */
-export function innerWidth({ columns }: Size): number {
-  return Math.max(columns - (columns >= 40 ? 4 : 2), 2);
+/** A narrow frame has no room for any. */
+export function sidePadding(columns: number): number {
+  return columns >= 40 ? 1 : 0;
+}
+
+/** The cells inside the frame. */
+export function innerWidth({ columns }: Pick<Size, "columns">): number {
+  return Math.max(columns - 2 - 2 * sidePadding(columns), 2);
 }
 
 export function innerHeight({ rows }: Size): number {
   return Math.max(rows - 2, 1);
 }
 
-export interface OverviewLayout {
+interface OverviewLayout {
   hasHeading: boolean;
   listRows: number;
   /** Without its divider. */

@@ -1,72 +1,98 @@
-import { LogReader } from "../../src/output/log-reader.ts";
-import type { LoopView, MonitorView, Snapshot } from "../../src/state/views.ts";
-import { messageOf } from "../../src/system/errors.ts";
-import { slice } from "../text.ts";
-import { asItLooks } from "./as-it-looks.ts";
-import { type OverviewLayout, overviewLayout } from "./layout.ts";
-import { allSegments, LogRows } from "./log-rows.ts";
+import type { Columns } from "./columns.ts";
+import { columnsFor } from "./columns.ts";
+import { overviewLayout } from "./layout.ts";
+import { type Group, isSelectable, type ListRow, rowsOf } from "./list.ts";
+import { type Panel, panelOf } from "./panel.ts";
 
-export type Item =
-  { key: string; monitor: MonitorView; loop?: undefined } | { key: string; loop: LoopView; monitor?: undefined };
+/** The part of the list that shows, and the panel under it. */
+export interface OverviewState {
+  columns: Columns;
+  hasHeading: boolean;
+  rows: ListRow[];
+  height: number;
+  selectedKey: string | undefined;
+  panel: Panel | undefined;
+}
 
 /** The list of monitors and loops: what is in it, what is selected, and which part of it shows. */
 export class Overview {
-  items: Item[] = [];
   filter = "";
   showsDetails = false;
-  index = 0;
-  firstShown = 0;
-  layout: OverviewLayout = { hasHeading: false, listRows: 1, panelRows: 0 };
-  /** The end of the selected monitor's output. */
-  preview: string[] = [];
+  /** How many rows a page has. */
+  height = 1;
+  private rows: ListRow[] = [];
+  private selectable: ListRow[] = [];
+  private index = 0;
+  /** A row to select as soon as it is listed. */
+  private wantedKey: string | undefined;
+  private firstShown = 0;
+  private hasHeadings = false;
+  private columns: Columns | undefined;
 
-  get selected(): Item | undefined {
-    return this.items[this.index];
+  get selected(): ListRow | undefined {
+    return this.selectable[this.index];
+  }
+
+  get isEmpty(): boolean {
+    return this.rows.length === 0;
   }
 
   /** The selection stays on its item while that is listed, and else in its place. */
-  update({ monitors, loops }: Snapshot): void {
-    const key = this.selected?.key;
-    const words = this.filter.toLowerCase().split(/\s+/).filter(Boolean);
-    const all: Item[] = [
-      ...monitors.map((monitor) => ({ key: `monitor ${monitor.id}`, monitor })),
-      ...loops.map((loop) => ({ key: `loop ${loop.id}`, loop })),
-    ];
-    this.items = words.length === 0 ? all : all.filter((item) => words.every((word) => wordsOf(item).includes(word)));
-    const kept = this.items.findIndex((item) => item.key === key);
-    this.select(kept < 0 ? this.index : kept);
+  update(groups: Group[], hasHeadings: boolean): void {
+    const keys = [this.wantedKey, this.selected?.key];
+    this.hasHeadings = hasHeadings;
+    this.rows = rowsOf(groups, hasHeadings, this.filter);
+    this.selectable = this.rows.filter(isSelectable);
+    const [wanted = -1, kept = -1] = keys.map((key) => this.selectable.findIndex((row) => row.key === key));
+    if (wanted >= 0) this.wantedKey = undefined;
+    this.select([wanted, kept].find((index) => index >= 0) ?? this.index);
   }
 
-  select(index: number): void {
-    this.index = Math.max(Math.min(index, this.items.length - 1), 0);
+  move(by: number): void {
+    this.wantedKey = undefined;
+    this.select(this.index + by);
   }
 
-  layOut(width: number, height: number, hugs: boolean): void {
-    const { monitor, loop } = this.selected ?? {};
-    this.layout = overviewLayout(height, this.items.length, hugs, this.showsDetails && loop !== undefined);
-    const { listRows, panelRows } = this.layout;
-    const nearest = Math.min(Math.max(this.firstShown, this.index - listRows + 1), this.index);
-    this.firstShown = Math.max(Math.min(nearest, this.items.length - listRows), 0);
-    this.preview = monitor && panelRows > 0 ? previewOf(monitor, width, panelRows) : [];
+  selectWhenListed(key: string): void {
+    this.wantedKey = key;
   }
-}
 
-function wordsOf({ key, monitor, loop }: Item): string {
-  const words = monitor
-    ? [monitor.name, monitor.command, monitor.phase.status]
-    : [loop.prompt, loop.schedule, loop.trigger, loop.status];
-  return [key.replace(" ", " #"), ...words].join(" ").toLowerCase();
-}
+  layOut(width: number, height: number, hugs: boolean): OverviewState {
+    const { rows, selected } = this;
+    const needsPanel = this.showsDetails && selected?.kind === "loop";
+    const { hasHeading, listRows, panelRows } = overviewLayout(height, rows.length, hugs, needsPanel);
+    this.height = listRows;
+    this.scrollToSelection();
+    const position = rows.length > listRows ? `${this.index + 1} of ${this.selectable.length}` : "";
+    const place = { width, height: panelRows, position, namesProject: this.hasHeadings };
+    return {
+      columns: this.columnsAt(width),
+      hasHeading,
+      rows: rows.slice(this.firstShown, this.firstShown + listRows),
+      height: listRows,
+      selectedKey: selected?.key,
+      panel: selected && panelRows > 0 ? panelOf(selected, place, this.showsDetails) : undefined,
+    };
+  }
 
-function previewOf({ log, screen }: MonitorView, width: number, rows: number): string[] {
-  try {
-    const looks = asItLooks(log, screen, rows);
-    if (looks) return looks.map((line) => slice(line, 0, width));
-    const look = { width, fromColumn: 0, colors: false };
-    return LogReader.with(log, (reader) => new LogRows(reader, allSegments(reader), look).last(rows)).map(
-      ({ text }) => text,
-    );
-  } catch (error) {
-    return [messageOf(error)];
+  private select(index: number): void {
+    this.index = Math.max(Math.min(index, this.selectable.length - 1), 0);
+  }
+
+  /** A heading just above the selection comes into sight with it. */
+  private scrollToSelection(): void {
+    const { rows, selected, height } = this;
+    const at = selected ? rows.indexOf(selected) : 0;
+    const above = rows[at - 1];
+    const top = above && !isSelectable(above) && height > 1 ? at - 1 : at;
+    const nearest = Math.min(Math.max(this.firstShown, at - height + 1), top);
+    this.firstShown = Math.max(Math.min(nearest, rows.length - height), 0);
+  }
+
+  /** The same object for as long as no width changes, so that React need not draw each row again. */
+  private columnsAt(width: number): Columns {
+    const columns = columnsFor(this.rows, width);
+    if (!this.columns || JSON.stringify(columns) !== JSON.stringify(this.columns)) this.columns = columns;
+    return this.columns;
   }
 }

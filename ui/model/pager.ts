@@ -1,8 +1,10 @@
 import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
-import type { LogView, ScreenView } from "../../src/state/views.ts";
+import type { LogView, MonitorView } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
+import { oneLine } from "../../src/text/text.ts";
 import { slice, wrap } from "../text.ts";
+import type { Toned } from "../theme.ts";
 import { asItLooks } from "./as-it-looks.ts";
 import { allSegments, HIGHLIGHT, LogRows, type Row } from "./log-rows.ts";
 import { type Find, Matches } from "./matches.ts";
@@ -14,6 +16,21 @@ export interface PagerHost {
   /** Something has changed that no key caused. */
   changed(): void;
   say(message: string, isError?: boolean): void;
+}
+
+export interface PagerState {
+  /** Cleaned, and cut or wrapped to the width. */
+  lines: string[];
+  /** Shown in place of the lines. */
+  notice: Toned | undefined;
+  height: number;
+  isFollowing: boolean;
+  isRunning: boolean;
+  isSearching: boolean;
+  filter: string | undefined;
+  /** The bytes on the screen, and all that there are. */
+  bytes: { from: number; to: number; total: number };
+  path: string;
 }
 
 /** A window on one monitor's log, which holds nothing but the rows on the screen. */
@@ -35,10 +52,7 @@ export class Pager {
   private highlight: Pattern | undefined;
   private frame: { log: LogView; width: number; height: number } | undefined;
 
-  constructor(
-    readonly monitorId: string,
-    private readonly host: PagerHost,
-  ) {}
+  constructor(private readonly host: PagerHost) {}
 
   get isFollowing(): boolean {
     return this.top === undefined;
@@ -52,8 +66,30 @@ export class Pager {
     return this.frame?.height ?? 1;
   }
 
-  /** Reads the rows anew. */
-  layOut(log: LogView, width: number, height: number, screen?: ScreenView): void {
+  layOut(monitor: MonitorView, width: number, height: number): PagerState {
+    this.readRows(monitor, width, height);
+    const { rows, extent, matches } = this;
+    const lines = this.error ? [] : (this.looks ?? rows.map(({ text }) => text));
+    return {
+      lines,
+      notice: lines.length === 0 ? this.whyEmpty : undefined,
+      height,
+      isFollowing: this.isFollowing,
+      isRunning: monitor.phase.status === "running",
+      isSearching: this.searching !== undefined || matches?.isLoading === true,
+      filter: matches && oneLine(matches.query, 24),
+      bytes: { from: rows[0]?.offset ?? extent.start, to: rows.at(-1)?.end ?? extent.end, total: extent.end },
+      path: oneLine(monitor.log.path, 1000),
+    };
+  }
+
+  private get whyEmpty(): Toned {
+    if (this.error) return { text: oneLine(this.error, 1000), tone: "error" };
+    if (!this.matches) return { text: "No output yet.", tone: "muted" };
+    return { text: this.matches.isLoading ? "Searching…" : "No line matches.", tone: "muted" };
+  }
+
+  private readRows({ log, screen }: MonitorView, width: number, height: number): void {
     this.frame = { log, width, height };
     this.read((rows, reader) => {
       this.extent = { start: reader.start, end: reader.end };

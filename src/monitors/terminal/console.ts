@@ -61,6 +61,13 @@ export class Console {
     return this.question(false) !== undefined;
   }
 
+  /** The line in which it asks, while it waits for input. */
+  get prompt(): string | undefined {
+    if (!this.isWaitingForInput || this.screen.isAlternate) return undefined;
+    const lines = this.lastQuestion?.split("\n") ?? [];
+    return lines.findLast((line) => line.includes("?")) ?? lines.at(-1);
+  }
+
   write(chunk: Buffer): void {
     this.screen.write(chunk);
     this.version++;
@@ -178,9 +185,10 @@ export class Console {
       this.quiet.setIn(REDRAW_MS);
       return;
     }
-    this.setWaiting(true);
-    if (question !== this.lastQuestion && !this.person) this.program.asked();
+    const isNew = question !== this.lastQuestion;
     this.lastQuestion = question;
+    this.setWaiting(true);
+    if (isNew && !this.person) this.program.asked();
   }
 
   private setWaiting(isWaiting: boolean): void {

@@ -1,0 +1,80 @@
+// Waiting for a monitor's end, or for a line of its output.
+import { LogTrimmedError } from "../output/log-reader.ts";
+import { MatchingLines } from "../output/matching-lines.ts";
+import { Pattern } from "../output/pattern.ts";
+import { startOfCurrentRun } from "../output/runs.ts";
+import type { MonitorView } from "../state/views.ts";
+import type { Cancel, Clock } from "../time/clock.ts";
+import { Vigil } from "../time/vigil.ts";
+
+/** A search that a flood keeps overtaking would never end. */
+const MOST_LATE_TRIMS = 3;
+const LONGEST_LINE = 4096;
+
+/** A monitor as a wait needs it, whether or not its engine runs. */
+export interface Awaitable {
+  view(): MonitorView;
+  /** Its view shows an end, but it is being restarted. */
+  isBetweenRuns?(): boolean;
+  /** Calls `listener` whenever it may have printed or ended. */
+  onMove(listener: () => void): Cancel;
+}
+
+export interface WaitWish {
+  match?: string;
+  limitMs?: number;
+}
+
+export interface Waited {
+  monitor: MonitorView;
+  /** The last line that fits. */
+  line?: string;
+  isLate: boolean;
+}
+
+/** A script's wait, which uses up none of the agent's news. */
+export async function waitAsWished(
+  monitor: Awaitable,
+  { match, limitMs = Number.POSITIVE_INFINITY }: WaitWish,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<Waited> {
+  const search = match === undefined ? undefined : new MatchingLines(new Pattern(match), 1, LONGEST_LINE);
+  const isLate = await waitFor(monitor, search, { ms: limitMs, skipsOldOutput: true }, clock, signal);
+  return { monitor: monitor.view(), line: search?.lines.findLast(({ isTrace }) => !isTrace)?.text, isLate };
+}
+
+/** Resolves with whether time ran out before the end, or before a line that fits. */
+export async function waitFor(
+  monitor: Awaitable,
+  search: MatchingLines | undefined,
+  { ms, skipsOldOutput }: { ms: number; skipsOldOutput: boolean },
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const isRunning = (): boolean => monitor.view().phase.status === "running" || monitor.isBetweenRuns?.() === true;
+  const vigil = new Vigil((listener) => monitor.onMove(listener), ms, clock, signal);
+  try {
+    for (let lateTrims = 0; ; ) {
+      const hadEnded = !isRunning();
+      const view = monitor.view();
+      const isWhole = (await search?.catchUp(view.log, signal, skipsOldOutput ? startOfNewOutput(view) : 0)) ?? true;
+      signal.throwIfAborted();
+      if (!isWhole && !(search?.total && isRunning())) {
+        if (vigil.isLate && ++lateTrims > MOST_LATE_TRIMS) throw new LogTrimmedError();
+        continue;
+      }
+      if (hadEnded || search?.total) return false;
+      // If it ended during the search, its last output is still to be searched.
+      if (vigil.isLate && isRunning()) return true;
+      await vigil.sleep();
+    }
+  } finally {
+    vigil.end();
+  }
+}
+
+/** What a wait looks at: the current run and, once that has been typed into, only what has followed. */
+export function startOfNewOutput({ log, inputOffset = 0 }: MonitorView): number {
+  return Math.max(startOfCurrentRun(log), inputOffset);
+}
