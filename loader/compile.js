@@ -20,6 +20,8 @@ export async function compile(root) {
     jsx: "automatic",
     mainFields: ["module", "main"],
     external: ["node-pty", "@xterm/headless", "react-devtools-core"],
+    // Ink's packages bring four more copies of this, each of which takes 25 ms to prepare its pattern for emoji.
+    alias: { "string-width": "string-width" },
     // Given `fetch`, Ink's layout engine would load Node's whole HTTP client to read a data URL.
     define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"', fetch: "undefined" },
     banner: { js: requireBanner(root) },

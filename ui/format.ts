@@ -60,7 +60,8 @@ export function compact(count: number): string {
 }
 
 export function describeCost({ wakes, tokens }: Cost): string {
-  return wakes > 0 ? `${plural(wakes, "wake")}, ${compact(tokens) || 0} tokens` : "";
+  if (wakes === 0) return "";
+  return tokens > 0 ? `${plural(wakes, "wake")}, ${compact(tokens)} tokens` : plural(wakes, "wake");
 }
 
 export function cpuShare(usage: Usage | undefined): string {

@@ -6,12 +6,12 @@ import { CLI } from "../support/world.js";
 import { bash } from "./bash.js";
 import { engine } from "./engine.js";
 import { failed } from "./failed.js";
-import { following, screens } from "./screens.js";
+import { following, projects, screens } from "./screens.js";
 import { terminal } from "./terminal.js";
 import { neighbours, shapes } from "./throughput.js";
 import { memory, versus } from "./versus.js";
 
-const BENCHMARKS = { versus, bash, failed, memory, shapes, neighbours, engine, terminal, screens, following };
+const BENCHMARKS = { versus, bash, failed, memory, shapes, neighbours, engine, terminal, screens, projects, following };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { megabytes: { type: "string", default: "256" } },

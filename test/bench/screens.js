@@ -1,4 +1,5 @@
 // Times are from writing a key to an emulated terminal that shows its effect, at 200×50.
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CLI } from "../support/world.js";
 import { inWorld, median, megabytes, repeat, timed } from "./measure.js";
@@ -9,14 +10,12 @@ const SIZE = { columns: 200, rows: 50 };
 const PLACES = {
   async overlay(world) {
     const terminal = await world.piInTerminal(SIZE);
-    await world.verb("list");
     terminal.press("/monitors");
     await sleep(500);
     return { terminal, openMs: await answerTo(terminal, "enter", /No monitors/) };
   },
   async viewer(world) {
     await world.pi();
-    await world.verb("list");
     const began = performance.now();
     const terminal = world.terminal(CLI, SIZE);
     await terminal.shows(/No monitors/);
@@ -48,7 +47,7 @@ async function paging(terminal, keys) {
 async function selecting(terminal) {
   terminal.press("g");
   return median(
-    await repeat(30, async (n) => [await sleep(70), await answerTo(terminal, "j", new RegExp(`▸.* #${n + 2} `))][1]),
+    await repeat(30, async (n) => [await sleep(70), await answerTo(terminal, "j", new RegExp(`▸.* #${n + 5} `))][1]),
   );
 }
 
@@ -90,7 +89,7 @@ async function measurePlace(world, place) {
   figures["A key in the list, ms"] = await selecting(terminal);
   await world.verb("run", `while :; do ${printer(world, "server log", 256)}; done`);
   figures["  during a flood"] = await selecting(terminal);
-  await answerTo(terminal, "G", /▸.* #44 /);
+  await answerTo(terminal, "Gkkk", /▸.* #44 /);
   await answerTo(terminal, "enter", /LIVE/);
   await answerTo(terminal, "pageUp", /HISTORY/);
   figures["Paging in the flood's own log, ms"] = median(
@@ -129,5 +128,56 @@ export function following() {
       table[`After ${minute} min`] = { "viewer, MB": megabytes(terminal.child.pid, "VmRSS") };
     }
     return table;
+  });
+}
+
+/** The dashboard over 20 projects of 20 monitors, each project with a Pi of its own. */
+export function projects() {
+  return inWorld(async (world) => {
+    for (let project = 1; project <= 20; project++) {
+      const cwd = dirname(world.write(`../site-${String(project).padStart(2, "0")}/README`));
+      const pi = await world.pi({ cwd });
+      for (let n = 1; n <= 20; n++) {
+        // One in each project prints all the time.
+        const work = n === 1 ? "while :; do echo served; sleep 0.5; done" : "sleep 900";
+        await pi.request("prompt", { message: `/monitors run ${work} # p${project}m${n}` });
+      }
+    }
+    await sleep(2000);
+    const opens = {
+      async viewer() {
+        const began = performance.now();
+        const terminal = world.terminal([...CLI, "--all"], SIZE);
+        await terminal.shows(/400 running/);
+        return { terminal, openMs: performance.now() - began };
+      },
+      async overlay() {
+        const { terminal } = await PLACES.overlay(world);
+        return { terminal, openMs: await answerTo(terminal, "a", /400 running/) };
+      },
+    };
+    const table = {};
+    for (const [place, open] of Object.entries(opens)) {
+      const openMs = await repeat(5, async () => {
+        const opened = await open();
+        await opened.terminal.close();
+        return opened.openMs;
+      });
+      const { terminal } = await open();
+      terminal.press("g");
+      const keys = await repeat(100, async (n) => {
+        await sleep(70);
+        return answerTo(terminal, "j", new RegExp(` ${n + 2} of 40\\d `));
+      });
+      await terminal.close();
+      const figures = {
+        "Opening, ms": median(openMs),
+        "A key, ms": median(keys),
+        "  the 95th of 100": keys.sort((a, b) => a - b)[94],
+      };
+      for (const [row, figure] of Object.entries(figures)) table[row] = { ...table[row], [place]: figure };
+    }
+    const listing = await repeat(5, () => timed(() => world.verb("list", "--all", "--json")));
+    return { ...table, "list --all --json, ms": { viewer: median(listing) } };
   });
 }

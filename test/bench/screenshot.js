@@ -6,7 +6,9 @@ import { CLI, ROOT } from "../support/world.js";
 import { inWorld } from "./measure.js";
 
 await inWorld(async (world) => {
-  const terminal = world.terminal([...CLI, "demo"], { columns: 116, rows: 21 });
-  await terminal.shows(/ 6\d% module/);
+  const terminal = world.terminal([...CLI, "demo"], { columns: 124, rows: 28 });
+  await terminal.shows(/ 4\d% module/);
+  terminal.press("g");
+  await terminal.shows(/▸.* dev server/);
   writeFileSync(join(ROOT, "docs/dashboard.svg"), pictureOf(terminal));
 });

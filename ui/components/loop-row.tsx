@@ -35,7 +35,7 @@ export const LoopRow = memo(function LoopRow({ loop, now, columns, isSelected }:
 });
 
 function detailOf({ needsYou, isGoal, state, schedule, fireCount, maxFires, check, readOnly }: LoopView): Toned {
-  if (needsYou) return { text: oneLine(needsYou.replace(/^is (?:paused: )?/, "")), tone: "warning" };
+  if (needsYou) return { text: oneLine(needsYou.replace(/^is (?:paused: )?/, "")), tone: "bold" };
   const facts = [
     isGoal ? oneLine(state ?? "") || "a goal" : schedule,
     maxFires && `${fireCount}/${maxFires}`,

@@ -32,7 +32,7 @@ export function MonitorDetail({ monitor, now, width }: MonitorDetailProps): Reac
 
 function troubleOf(monitor: MonitorView, now: number): Toned | undefined {
   const { phase, headline, log, isWaitingForInput } = monitor;
-  if (isWaitingForInput) return { text: headline?.text ?? "for input", tone: "warning" };
+  if (isWaitingForInput) return { text: headline?.text ?? "It waits for input.", tone: "bold" };
   if (hasFailed(monitor) && phase.status !== "running")
     return { text: headline?.text ?? describeExit(phase.exit), tone: "error" };
   if (headline && hasErrors(monitor, now)) return { text: headline.text, tone: "error" };

@@ -22,7 +22,7 @@ export function SelectableRow({ isSelected, badge, gap, children }: SelectableRo
   const rowTheme = useMemo(() => (isSelected ? whenSelected(theme) : theme), [isSelected, theme]);
   const width = innerWidth({ columns: useColumns() });
   return (
-    <Row paddingLeft={badge ? MARKS_WIDTH : 1} columnGap={gap}>
+    <Row paddingLeft={badge ? MARKS_WIDTH : Number(isSelected)} columnGap={gap}>
       <Box position="absolute" left={0}>
         <Paint tone={badge?.tone ?? "accent"}>{`${isSelected ? "▸" : " "}${badge?.glyph ?? ""}`}</Paint>
       </Box>

@@ -8,6 +8,8 @@ import { MonitorRow } from "./monitor-row.tsx";
 import { Paint } from "./paint.tsx";
 import { SessionRow } from "./session-row.tsx";
 
+const DIVIDER_CELLS = 8;
+
 interface TableProps {
   /** Only those that show. */
   rows: ListRow[];
@@ -57,7 +59,7 @@ function TableRow({ row, columns, isSelected }: { row: ListRow; columns: Columns
     case "divider":
       return (
         <Row paddingLeft={MARKS_WIDTH}>
-          <Paint tone="muted">LOOPS</Paint>
+          <Paint tone="muted">{`LOOPS ${"┄".repeat(DIVIDER_CELLS)}`}</Paint>
         </Row>
       );
   }

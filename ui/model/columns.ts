@@ -32,10 +32,10 @@ export function columnsFor(rows: ListRow[], width: number): Columns {
   const widest = (widths: number[]): number => widths.reduce((a, b) => Math.max(a, b), 0);
   const gap = width >= 130 ? 2 : 1;
   const fixed = {
-    state: from(44, 9),
+    state: from(70, 9),
     id: widest(items.map(({ id }) => id.length + 1)),
     ports: from(34, Math.min(widest(monitors.map(({ ports }) => describePortsBriefly(ports).length)), WIDEST_PORTS)),
-    time: from(54, 8),
+    time: from(90, 8),
     output: from(100, width >= 160 ? 16 : 8),
     cpu: from(110, 4),
     memory: from(110, 7),
@@ -44,7 +44,7 @@ export function columnsFor(rows: ListRow[], width: number): Columns {
   };
   const used = Object.values(fixed).reduce((sum, cells) => sum + (cells > 0 ? cells + gap : 0), MARKS_WIDTH);
   const free = Math.max(width - used, 1);
-  if (width < 66) return { ...fixed, gap, name: free, detail: 0 };
+  if (width < 56) return { ...fixed, gap, name: free, detail: 0 };
   const name = Math.min(Math.max(widest(items.map((item) => widthOf(nameOf(item)))), 8), Math.ceil(free * NAME_SHARE));
   return { ...fixed, gap, name, detail: free - name - gap };
 }

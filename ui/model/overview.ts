@@ -68,23 +68,31 @@ export class Overview {
     return {
       columns: this.columnsAt(width),
       hasHeading,
-      rows: rows.slice(this.firstShown, this.firstShown + listRows),
+      rows: this.shownRows,
       height: listRows,
       selectedKey: selected?.key,
       panel: selected && panelRows > 0 ? panelOf(selected, place, this.showsDetails) : undefined,
     };
   }
 
+  /** A session's heading stays in the first row for as long as its rows fill the top. */
+  private get shownRows(): ListRow[] {
+    const shown = this.rows.slice(this.firstShown, this.firstShown + this.height);
+    const [first] = shown;
+    const heading = this.rows.find(({ kind, feed }) => kind === "session" && feed === first?.feed);
+    return heading && first !== this.selected ? shown.with(0, heading) : shown;
+  }
+
   private select(index: number): void {
     this.index = Math.max(Math.min(index, this.selectable.length - 1), 0);
   }
 
-  /** A heading just above the selection comes into sight with it. */
+  /** There is room above the selection for its heading. */
   private scrollToSelection(): void {
     const { rows, selected, height } = this;
     const at = selected ? rows.indexOf(selected) : 0;
     const above = rows[at - 1];
-    const top = above && !isSelectable(above) && height > 1 ? at - 1 : at;
+    const top = above && (this.hasHeadings || !isSelectable(above)) && height > 1 ? at - 1 : at;
     const nearest = Math.min(Math.max(this.firstShown, at - height + 1), top);
     this.firstShown = Math.max(Math.min(nearest, rows.length - height), 0);
   }

@@ -57,7 +57,12 @@ function factsOf(monitor: MonitorView, now: number, width: number): string {
   const { usage, cost } = monitor;
   const facts = [describePhase(monitor, now), describePorts(monitor.ports)];
   if (width < WIDTH_WITH_ALL_COLUMNS) {
-    facts.push(usage ? `${cpuShare(usage)} ${describeBytes(usage.memoryBytes)}`.trim() : "", describeCost(cost));
+    facts.push(
+      usage
+        ? [cpuShare(usage) && `CPU ${cpuShare(usage)}`, describeBytes(usage.memoryBytes)].filter(Boolean).join(", ")
+        : "",
+      describeCost(cost),
+    );
   }
   return facts.filter(Boolean).join(" · ");
 }
