@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
+import { eventually } from "../support/signals.js";
 import { CLI, gate } from "../support/world.js";
 
 async function withPi() {
@@ -135,7 +136,13 @@ test.each([
   [["logs", "--help"], 0],
   [["nonsense"], 2],
   [["logs"], 2],
-  [["logs", "one"], 2],
+  [["logs", "one"], 1],
+  [["stop"], 2],
+  [["stop", "1", "--all"], 2],
+  [["mute", "1", "--all"], 2],
+  [["list", "--all", "--session", "a"], 2],
+  [["wait", "1", "--timeout", "soon"], 2],
+  [["list", "--all", "--json"], 0],
   [["logs", "1", "-n", "many"], 2],
   [["list", "extra"], 2],
   [["loop", "explode", "1"], 2],
@@ -182,4 +189,72 @@ test("a verb that changes anything reaches only a session above or below its fol
   }
   expect((await from(world.home, "list")).stdout).toMatch(/^monitor 1 .*running for.*\n$/);
   expect((await from(world.root, "stop", "1")).code).toBe(0);
+});
+
+const refusal = (code, words) => ({ code, stderr: expect.stringMatching(words) });
+
+test("a description does for an id, unless it fits two monitors or none", async () => {
+  const world = await withPi();
+  await world.verb("run", "--description", "Dev server", "echo up; sleep 300");
+  expect(await world.verb("wait", "dev server", "--match", "up")).toBe("up");
+  expect(await world.verb("logs", "Dev server")).toBe("up");
+  expect(await world.cli("stop", "Dev")).toMatchObject(refusal(1, /No monitor is called "Dev"[\s\S]*#1/));
+  await world.verb("run", "--description", "Dev server", "sleep 301");
+  expect(await world.cli("stop", "Dev server")).toMatchObject(refusal(1, /2 monitors[\s\S]*#1[\s\S]*#2/));
+  expect((await world.list()).monitors.map(({ status }) => status)).toEqual(["running", "running"]);
+});
+
+test("mute makes a monitor's wake wait, and unmute lets it go", async () => {
+  const world = await withPi();
+  await world.verb("run", "--description", "job", "--on-done", "Report", gate("go"));
+  await world.verb("mute", "job");
+  world.write("go");
+  await world.verb("wait", "job");
+  expect([(await world.monitor(1)).muted, world.model.wakes]).toEqual([true, []]);
+  await world.verb("unmute", "job");
+  await world.model.wake(/Report/);
+  expect(await world.cli("mute", "7")).toMatchObject(refusal(1, /7/));
+});
+
+test("list --all shows every project, and stop --all stops only this session's monitors", async () => {
+  const world = await withPi();
+  const elsewhere = join(world.root, "other");
+  mkdirSync(elsewhere);
+  await world.pi({ cwd: elsewhere });
+  const statuses = async () => {
+    const { sessions } = JSON.parse(await world.verb("list", "--all", "--json"));
+    return Object.fromEntries(
+      sessions.map(({ session, monitors }) => [session.cwd, monitors.map(({ status }) => status)]),
+    );
+  };
+  expect(await statuses()).toEqual({ [world.cwd]: [], [elsewhere]: [] });
+  expect(world.find("tmp*/pi-monitors-*/journal")).toEqual([]);
+  await world.run([...CLI, "run", "sleep 300"], { cwd: elsewhere });
+  for (const command of ["sleep 301", "sleep 302"]) await world.verb("run", command);
+  expect(await world.cli("stop", "--all")).toMatchObject(refusal(0, /Stopped 2 monitors/));
+  expect(await statuses()).toEqual({ [world.cwd]: ["stopped", "stopped"], [elsewhere]: ["running"] });
+});
+
+test("run --ready returns once the command is ready, and fails with the cause if it ends before", async () => {
+  const world = await withPi();
+  const starting = world.cli("run", "--ready", "listening", `touch begun; ${gate("go")}; echo listening; sleep 300`);
+  await eventually(() => world.find("cwd/begun").length > 0);
+  world.write("go");
+  expect(await starting).toMatchObject({ code: 0, stdout: "1\n", stderr: expect.stringMatching(/is ready/) });
+  expect(await world.cli("run", "--ready", "listening", "echo 'error: no config'; exit 4")).toMatchObject(
+    refusal(1, /ended before it was ready.*exit code 4[\s\S]*error: no config/),
+  );
+});
+
+test("wait prints the line that matches, exits with 124 when time is up, and fails at an end with no match", async () => {
+  const world = await withPi();
+  await world.verb("run", `echo one; ${gate("go")}; echo two; ${gate("end")}`);
+  for (const match of [[], ["--match", "two"]])
+    expect(await world.cli("wait", "1", ...match, "--timeout", "1s")).toMatchObject(refusal(124, /runs on/));
+  const waiting = world.cli("wait", "1", "--match", "^tw", "--timeout", "1m");
+  world.write("go");
+  expect(await waiting).toEqual({ code: 0, stdout: "two\n", stderr: "" });
+  expect(await world.cli("wait", "1", "--match", "(")).toMatchObject(refusal(1, /\(/));
+  world.write("end");
+  expect(await world.cli("wait", "1", "--match", "three")).toMatchObject(refusal(1, /no line matched/));
 });

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { TYPED } from "../support/model.js";
 import { newWorld } from "../support/new-world.js";
+import { isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
 import { CLI, gate } from "../support/world.js";
 
@@ -158,38 +159,53 @@ test("the viewer waits for a session, follows its Pi through /new, and restores 
   );
 });
 
-test("with several sessions the viewer offers a choice", async () => {
+test("with several sessions the viewer shows them all, and a goes to the selected one", async () => {
   const world = await newWorld();
   await world.pi();
   await world.verb("run", "--session", await (await world.pi()).sessionId(), "sleep 299");
   const viewer = world.terminal(CLI);
-  await viewer.shows(/Choose one/);
-  viewer.press("j", "enter");
-  await viewer.shows(/sleep 299/);
+  await viewer.shows(/All projects[\s\S]*▸● running +#1 +sleep 299[\s\S]*opened at .*idle/);
+  viewer.press("a");
+  await viewer.shows(/╭─ cwd [\s\S]*sleep 299/);
+  expect(viewer.screen).not.toMatch(/idle/);
   viewer.press("q");
   expect((await viewer.exited).exitCode).toBe(0);
 });
 
-test("the demo runs real commands with no Pi, and leaves nothing", async () => {
+test("the demo runs real commands in three projects with no Pi, and leaves no process or folder", async () => {
   const world = await newWorld();
-  const demo = world.terminal([...CLI, "demo"]);
-  await demo.shows(/error 1 +#3 unit tests[\s\S]*GET \/api/);
+  const demo = world.terminal([...CLI, "demo"], { rows: 50 });
+  await demo.shows(/error 1 +#3 +unit tests/);
+  for (const heading of [/│ +shop · checkout rewrite/, /│ +api /, /│ +blog /]) await demo.shows(heading);
+  demo.press("/", "dev server\r");
+  await demo.shows(/GET \/api/);
+  const started = await descendantsOf(world, demo.child.pid);
+  expect(started.length).toBeGreaterThan(3);
   demo.press("q");
-  expect([
-    (await demo.exited).exitCode,
-    (await world.run(["sh", "-c", 'ls "$TMPDIR" | grep -c pi-monitors-'])).stdout,
-  ]).toEqual([0, "0\n"]);
+  expect((await demo.exited).exitCode).toBe(0);
+  expect(world.find("tmp/pi-monitors-*")).toEqual([]);
+  await eventually(() => !started.some(isAlive));
 });
+
+async function descendantsOf(world, root) {
+  const { stdout } = await world.run(["ps", "-A", "-o", "pid=", "-o", "ppid="]);
+  const table = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const below = (parent) => table.flatMap(([pid, ppid]) => (ppid === parent ? [pid, ...below(pid)] : []));
+  return below(root);
+}
 
 test("emoji that the terminal measures otherwise leave the viewer's rows and digits intact", async () => {
   const { world, terminal } = await open("viewer", { columns: 60, rows: 10 });
   await world.verb("run", "--description", "⚠️ 🚀 👍🏽 job", "echo '👍🏽 👩‍👩‍👧 step'; sleep 300");
-  await terminal.shows(/job +[3-9]s/);
+  await terminal.shows(/job .* [3-9]s/);
   expect([terminal.lines[0][0], terminal.lines[9][0], terminal.screen.match(/▸/g).length]).toEqual(["╭", "╰", 1]);
 });
 
 test("CPU and memory cover the whole process tree", async () => {
-  const { world, terminal } = await open("viewer");
+  const { world, terminal } = await open("viewer", { columns: 160 });
   await world.verb("run", "--description", "busy", "(while :; do :; done) & wait");
   await terminal.shows(/busy .* [1-9]\d*% +[\d.]+ MB/);
   expect(terminal.screen).toMatch(/CPU +MEM/);

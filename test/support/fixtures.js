@@ -11,6 +11,7 @@ import { PROTOCOL } from "../../src/protocol/calls.ts";
 import { openDoor } from "../../src/registry/door.ts";
 import { doorbellIn } from "../../src/registry/listings.ts";
 import { ownPresence } from "../../src/registry/presence.ts";
+import { announcementOf } from "../../src/state/describe.ts";
 import { FakeClock } from "./fake-clock.js";
 import { scratchFolder } from "./scratch-folder.js";
 import { Watched } from "./signals.js";
@@ -49,6 +50,8 @@ export async function livePresence(path = join(scratchFolder(), "door")) {
 class Guest extends Watched {
   warnings = [];
   events = [];
+  /** The needs for which the person was called, each as a whole sentence. */
+  announcements = [];
 
   constructor(server) {
     super();
@@ -60,6 +63,8 @@ class Guest extends Watched {
       status() {},
       warning: (message) => this.warnings.push(message),
       event: (name, payload) => this.events.push({ name, payload }),
+      announced: (needs) =>
+        this.announcements.push(...needs.map((need) => announcementOf(this.engine.boot.project, need))),
     };
     const connection = connect(
       server,
@@ -200,6 +205,18 @@ export class Rig extends Guest {
   async runToEnd(command, options) {
     const monitor = await this.run(command, options);
     await monitor.ended;
+    return monitor;
+  }
+
+  /** A watcher of a command that fails, once it has used up its restarts. */
+  async runUntilDown(command, options) {
+    const monitor = await this.run(command, { watch: true, ...options });
+    for (let restarts = 0; monitor.isRunning; restarts++) {
+      await this.until(
+        () => !monitor.isRunning || (monitor.phase.step === "backoff" && monitor.view().restarts === restarts),
+      );
+      if (monitor.isRunning) this.clock.advance(monitor.phase.restartAt - this.clock.now());
+    }
     return monitor;
   }
 

@@ -22,14 +22,15 @@ async function sampleRig() {
 test("the overview has a line for each monitor and then each loop, and previews the first", async () => {
   const rig = await sampleRig();
   rig.wake();
-  const lines = (await mount(rig)).screen().split("\n");
-  expect(lines.slice(0, 8)).toEqual(
+  const lines = (await mount(rig, { columns: 160, rows: 24 })).screen().split("\n");
+  expect(lines.slice(0, 9)).toEqual(
     [
-      /\[Overview\].*1 running · 1 failed · 1 loop/,
-      /STATE +ID NAME/,
-      /▸● running +#1 构建 🚀 build .*━+─+ +75% link .*▆/,
-      /✗ error 2 +#2 tests .* 1 +100/,
-      /↻ active +#1 check the deploy +in 7m +every 7m · check/,
+      /\[Overview\].*1 failed · 1 running · 1 loop/,
+      /STATE +ID +NAME/,
+      /▸● running +#1 +构建 🚀 build .*━+─+ +75% link .*▆/,
+      /✗ error 2 +#2 +tests .* 1 +100/,
+      /LOOPS/,
+      /↻ active +#1 +check the deploy +every 7m · check +in 7m/,
       /├─ #1/,
       /progress/,
       /界面 👩‍👩‍👧 ready/,
@@ -132,7 +133,7 @@ test("the selection stays on its item as others come and go, through the pager a
 test("the Wakes tab says why a wake waits, and what was delivered", async () => {
   const rig = await sampleRig();
   const { press, refresh } = await mount(rig);
-  expect(press("tab")).toMatch(/Monitor #2 \(tests\) +the agent is busy/);
+  expect(press("tab")).toMatch(/Monitor #2 \(tests\) +goes when the agent is free/);
   rig.inbox.runEnded("aborted", 0);
   expect(await refresh()).toMatch(/All wakes are held: a run was aborted[\s\S]*Monitor #2 \(tests\) +held/);
   rig.wake(5 * MINUTE);
@@ -151,12 +152,13 @@ test("the help names every action of its screen", async () => {
 
 test("a refusal and a fault in drawing each become a message, and the keys still work", async () => {
   const rig = await sampleRig();
-  const { press, refresh, screen, call, place, dashboard } = await mount(rig);
+  const { press, refresh, screen, call, place, dashboard } = await mount(rig, { columns: 160, rows: 24 });
   call.restartMonitor.mockRejectedValue(new Error("no room"));
   press("R", "R");
   await eventually(() => /╰─ no room/.test(screen()));
   vi.spyOn(console, "error").mockReturnValue();
-  dashboard.snapshot.monitors[0].activity = undefined;
+  const { monitors } = dashboard.feed.snapshot;
+  monitors[0] = { ...monitors[0], activity: undefined };
   expect(press("k")).toMatch(/could not be drawn/);
   expect(await refresh()).toMatch(/Overview/);
   press("q");
@@ -167,5 +169,8 @@ test("keys, the wheel and pasted text reach it through Ink", async () => {
   const { ink, dashboard, place } = await mountWithInput(await sampleRig());
   for (const data of ["\x1b[B", "\x1b[<65;1;1M", "\x1b[200~qq\x1b[201~", "kk\r", "y"]) ink.stdin.write(data);
   await eventually(() => place.copy.mock.calls.length > 0);
-  expect([place.copy.mock.calls, place.quit.mock.calls]).toEqual([[[dashboard.snapshot.monitors[0].log.path]], []]);
+  expect([place.copy.mock.calls, place.quit.mock.calls]).toEqual([
+    [[dashboard.feed.snapshot.monitors[0].log.path]],
+    [],
+  ]);
 });

@@ -15,10 +15,10 @@ function pagerOn(content, width = 20, height = 3) {
   const log = logWith(content);
   const said = [];
   const show = () => {
-    pager.layOut(log.view(), width, height);
+    pager.layOut({ log: log.view(), phase: { status: "running" } }, width, height);
     return pager.rows.map(({ text }) => text.replace(STYLE_CODES, ""));
   };
-  const pager = new Pager("1", { find: finderFor(() => log.view()), changed: show, say: (text) => said.push(text) });
+  const pager = new Pager({ find: finderFor(() => log.view()), changed: show, say: (text) => said.push(text) });
   const after = async (step) => {
     await step();
     show();
