@@ -20,6 +20,8 @@ const VERBS: Record<string, Verb> = {
   help: { description: "Show this", run: help },
 };
 
+const MUTING_ONE = "/monitors mute and unmute are for all wakes. For one monitor, open /monitors and press m on it.";
+
 export function registerMonitorsCommand(session: Session): void {
   const items = Object.entries(VERBS).map(([label, { description, takesText }]) => ({
     value: takesText ? `${label} ` : label,
@@ -37,6 +39,7 @@ export function registerMonitorsCommand(session: Session): void {
           return await (await import("../overlay.ts")).showOverlay(session);
         const verb = Object.hasOwn(VERBS, word || "list") ? VERBS[word || "list"] : undefined;
         if (!verb) throw new Error(`/monitors does not know ${quote(word)}.\n${help()}`);
+        if (rest && word.endsWith("mute")) throw new Error(MUTING_ONE);
         if (rest && !verb.takesText) throw new Error(`/monitors ${word} takes nothing after it.\n${help()}`);
         const answer = await verb.run(session, rest);
         if (answer) session.notify(answer);
@@ -62,7 +65,10 @@ async function list(session: Session): Promise<string> {
   );
 }
 
-async function run(session: Session, command: string): Promise<string> {
+async function run(session: Session, text: string): Promise<string> {
+  const command = text.replace(/^--(?:\s+|$)/, "");
+  if (command.startsWith("-"))
+    throw new Error("/monitors run takes a command, and no options. For those, use pi-monitors run in a shell.");
   if (!command) throw new Error("Say what to run, such as: /monitors run npm test");
   await session.engineForCommands();
   const { monitor } = await session.project.start({ command, startedBy: "user" }, session.shell);

@@ -10,7 +10,11 @@ const STATE =
 const FAILURE = /^(?:## )?Monitor #\d+ .*: (?:.*; )?(?:error|down), /;
 
 export function briefOfResult(text: string): Brief {
-  const ownLines = text.replace(FENCED, "").split("\n");
+  // A listed loop has its state in the line under its name.
+  const ownLines = text
+    .replace(FENCED, "")
+    .replace(/\n {2}(active|paused)\b.*/g, " ($1)")
+    .split("\n");
   const states = ownLines.filter((line) => STATE.test(line)).map((line) => line.replace(STATE, ""));
   if (states.length > MOST_ITEMS)
     return { items: [...states.slice(0, MOST_ITEMS - 1), `… and ${states.length - MOST_ITEMS + 1} more`] };

@@ -26,7 +26,7 @@ export const writer: Writer<News> = {
   message: messageOf,
   reminder: {
     text: `${AUTOMATIC} The last wake met a provider error and is still unanswered: please deal with it now.`,
-    titles: ["The last wake met a provider error, so the agent is reminded of it"],
+    titles: ["Trying the last wake again, after a provider error"],
   },
   withdrawal: {
     text: `${AUTOMATIC} A wake was withdrawn just now, as it no longer applies. There is nothing to do.`,

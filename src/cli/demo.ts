@@ -20,7 +20,7 @@ export async function withDemoSessions(install: Install, use: (targets: Target[]
   const sessions = SAMPLE_PROJECTS.map((sample) => new DemoSession(sample, join(root, sample.folder), install));
   try {
     await Promise.all(sessions.map((session) => session.start()));
-    await use(sessions.map(({ host }) => ({ project: host.project, listing: host.listing })));
+    await use(sessions.map(({ host }) => ({ project: host.project, listing: host.listing, shownAs: "a sample" })));
   } finally {
     await Promise.all(sessions.map(({ host }) => host.close()));
     removeFolder(root);
@@ -91,11 +91,11 @@ class DemoSession {
   private async answer({ id, text, fires = [] }: Digest): Promise<void> {
     const { inboxes } = this.host;
     await inboxes.confirm(id);
-    await sleep(THINKING_MS, undefined, { ref: false });
     for (const { loopId } of fires) {
       const state = this.blockers.get(loopId);
       if (state) await this.host.ownClient?.call.updateLoop(loopId, { status: "paused", state });
     }
+    await sleep(THINKING_MS, undefined, { ref: false });
     await inboxes.runEnded("completed", Math.round(text.length / BYTES_PER_TOKEN));
   }
 }

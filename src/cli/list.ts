@@ -59,12 +59,15 @@ export async function printSessions(asJson: boolean): Promise<void> {
 
 function rowsOf({ monitors, loops, takenAt }: Snapshot): string[] {
   return [
-    ...monitors.map((monitor) => `monitor ${monitor.id}  ${monitor.name}  (${factsOf(monitor, takenAt)})`),
-    ...loops.map((loop) => {
-      const need = loop.needsYou ? `; needs you: it ${loop.needsYou}` : "";
-      return `loop ${loop.id}  ${loop.name}  (${describeLoop(loop, takenAt)}${need})`;
-    }),
+    ...monitors.map(
+      (monitor) => `monitor ${monitor.id}  ${monitor.name}  (${factsOf(monitor, takenAt)})${needOf(monitor)}`,
+    ),
+    ...loops.map((loop) => `loop ${loop.id}  ${loop.name}  (${describeLoop(loop, takenAt)})${needOf(loop)}`),
   ];
+}
+
+function needOf({ needsYou }: { needsYou?: string }): string {
+  return needsYou ? `  needs you: it ${oneLine(needsYou, 1000)}` : "";
 }
 
 function factsOf(monitor: MonitorView, now: number): string {
@@ -74,7 +77,6 @@ function factsOf(monitor: MonitorView, now: number): string {
     describePorts(monitor.ports),
     monitor.keep && "kept",
     monitor.isMuted && "muted",
-    monitor.needsYou && "needs you",
     progress && describeProgress(progress),
     outcome && `reports ${describeOutcome(outcome)}`,
     ...logCaveats(log),

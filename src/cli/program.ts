@@ -91,7 +91,9 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action((given, options) => toMonitor("look", given, (project, id) => printLogs(project, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
-    .showHelpAfterError("Put -- before a command that has options: pi-monitors run -- ls -l")
+    .showHelpAfterError(
+      '"pi-monitors run --help" lists its options. Those of your command go after --: pi-monitors run -- ls -l',
+    )
     .argument("<command...>", "one argument is shell text, and several are words")
     .option("--on-done <prompt>", "wake the agent with this when it ends")
     .option("--watch", "wake the agent for each line, and restart after a crash")

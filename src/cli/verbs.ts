@@ -65,7 +65,8 @@ export async function stopAll(project: Project): Promise<void> {
   const running = (await project.snapshot()).monitors.filter(({ phase }) => phase.status === "running");
   const outcomes = await Promise.allSettled(running.map(({ id }) => stop(project, id)));
   const failures = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? messageOf(outcome.reason) : []));
-  console.error(`pi-monitors: Stopped ${plural(running.length - failures.length, "monitor")}.`);
+  const stopped = plural(running.length - failures.length, "monitor");
+  console.error(`pi-monitors: ${running.length > 0 ? `Stopped ${stopped}.` : "No monitor is running."}`);
   if (failures.length > 0) throw new Error([...new Set(failures)].join("\n"));
 }
 
@@ -79,7 +80,8 @@ export async function wait(project: Project, id: string, wish: WaitWish): Promis
   if (line !== undefined) {
     console.log(line);
   } else if (isLate || phase.status === "running") {
-    console.error(`pi-monitors: Time is up, and monitor ${id} runs on.`);
+    const lack = wish.match === undefined ? "" : ", and no line has matched";
+    console.error(`pi-monitors: Time is up${lack}. Monitor ${id} is still running.`);
     process.exitCode = TIMED_OUT;
   } else if (wish.match !== undefined) {
     console.error(`pi-monitors: Monitor ${id} has ended (${describeEnding(phase)}), and no line matched.`);

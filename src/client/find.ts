@@ -8,7 +8,11 @@ import { oneLine } from "../text/text.ts";
 export interface Target {
   project: string;
   listing?: Listing;
+  /** What the dashboard shows in place of the folder's path. */
+  shownAs?: string;
 }
+
+type OpenSession = Target & { listing: Listing };
 
 export interface Wish {
   /** A session's id, or the start of one. */
@@ -60,7 +64,7 @@ export async function findTarget(wish: Wish): Promise<Target> {
   );
 }
 
-async function openSessions(): Promise<Required<Target>[]> {
+async function openSessions(): Promise<OpenSession[]> {
   const live = await liveListings();
   // Where two Pi processes have one session open, the first has its monitors and loops.
   return live
@@ -69,13 +73,13 @@ async function openSessions(): Promise<Required<Target>[]> {
 }
 
 /** A print run is left out, as it is reached only by its id. */
-function withUnattended(sessions: Required<Target>[]): Target[] {
+function withUnattended(sessions: OpenSession[]): Target[] {
   const attended = sessions.filter(({ listing }) => listing.isAttended);
   const unattended = projectsWithKept().filter(({ project }) => !attended.some((each) => each.project === project));
   return [...attended, ...unattended];
 }
 
-function withId(sessions: Required<Target>[], id: string | undefined): Target[] {
+function withId(sessions: OpenSession[], id: string | undefined): Target[] {
   if (!id) return [];
   const exact = sessions.filter(({ listing }) => listing.id === id);
   return exact.length > 0

@@ -50,6 +50,7 @@ export class Host
   readonly inboxes = new Inboxes(() => [...this.ties.values()]);
   private readonly ties = new Map<string, Tie>();
   private readonly timers: NodeJS.Timeout[] = [];
+  private readonly warnedOf = new Set<string>();
   private doorbell: Server | undefined;
   private seenKept = "";
   private isClosed = false;
@@ -128,7 +129,7 @@ export class Host
 
   rename(name: string | undefined): void {
     this.listing.name = name;
-    publishListing(this.listing);
+    this.beReachable(publishListing).catch((error) => debug("the session stays listed under its old name", error));
   }
 
   own(): Promise<Client> {
@@ -190,7 +191,9 @@ export class Host
     this.emit("event", name, payload, tie.isOwn);
   }
 
-  warning(message: string): void {
+  warning(message: string, topic?: string): void {
+    if (topic !== undefined && this.warnedOf.has(topic)) return;
+    if (topic !== undefined) this.warnedOf.add(topic);
     this.emit("warning", message);
   }
 

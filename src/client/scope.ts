@@ -26,7 +26,9 @@ export class Scope {
     const first = async (): Promise<Target | "all" | undefined> => {
       const near = isAll ? [] : await candidateTargets({ ...wish, purpose: "change" });
       if (near.length === 1) return near[0];
-      return wish.id && near.length === 0 ? undefined : "all";
+      if (isAll || near.length > 1) return "all";
+      // With nothing to show at all, the first Pi to open may yet be this folder's.
+      return wish.id || (await allTargets()).length === 0 ? undefined : "all";
     };
     return new Scope({ first, all: allTargets });
   }

@@ -15,7 +15,7 @@ export interface TieHolder {
   leaseRequest(): Omit<LeaseRequest, "expected">;
   statusChanged(): void;
   event(tie: Tie, name: string, payload: object): void;
-  warning(message: string): void;
+  warning(message: string, topic?: string): void;
   announced(needs: Need[]): void;
   /** Its engine is gone, and no other has been started. */
   down(tie: Tie, cause: unknown): void;
@@ -77,7 +77,7 @@ export class Tie {
           if (!this.isReleased) session.statusChanged();
         },
         event: (name, payload) => this.isReleased || session.event(this, name, payload),
-        warning: (message) => this.isReleased || session.warning(message),
+        warning: (message, topic) => this.isReleased || session.warning(message, topic),
         announced: (needs) => this.isReleased || session.announced(needs),
       },
       begin: (fresh) => {

@@ -1,24 +1,24 @@
 // The few lines of some output that a person should see first.
+import { type ErrorLine, Errors, type FoundError, type Rank } from "./errors.ts";
 import { kindOf, lineAt } from "./lines.ts";
-import { EXCEPTION, type Kind, PYTHON_TRACE } from "./rules.ts";
+import { EXCEPTION, PYTHON_TRACE } from "./rules.ts";
 
-const SUREST_FIRST: Kind[][] = [["cause", "report"], ["failure"]];
+const SUREST_FIRST: Rank[] = ["failed test", "sure", "likely", "possible"];
 
 export function looksLikeError(line: string): boolean {
   return kindOf(lineAt(line, 0)) !== undefined;
 }
 
-/** At most `count` lines, from the one that says best what went wrong. With no such line, the last ones. */
+/** At most `count` lines of the errors that say best what went wrong. With no error, the last lines. */
 export function gistOf(output: string[], count: number): string[] {
-  const lines = output.filter((line) => line.trim() !== "");
-  const bodies = lines.map((line) => lineAt(line, 0).body);
-  // A Python trace begins with a line that says nothing, and ends with its exception.
-  const kinds = bodies.map((body) => (PYTHON_TRACE.test(body) ? undefined : kindOf({ body })));
-  for (const wanted of SUREST_FIRST) {
-    const first = kinds.findIndex((kind) => kind !== undefined && wanted.includes(kind));
-    if (first >= 0) return lines.slice(first, first + count);
-  }
-  return lines.slice(-count);
+  const errors = new Errors();
+  errors.read(`${output.join("\n")}\n`);
+  const ranked = SUREST_FIRST.flatMap((wanted) => errors.found.filter(({ rank }) => rank === wanted));
+  if (ranked.length === 0) return output.filter((line) => line.trim() !== "").slice(-count);
+  return ranked
+    .slice(0, count)
+    .flatMap((error) => bestLinesOf(error, count))
+    .slice(0, count);
 }
 
 /** The first line of `text` or, if that only opens a Python trace, the exception that ends it. */
@@ -26,4 +26,17 @@ export function headOfMatch(text: string): string {
   const [first = "", ...rest] = text.split("\n");
   if (!PYTHON_TRACE.test(lineAt(first, 0).body)) return first;
   return rest.find((line) => EXCEPTION.test(lineAt(line, 0).body)) ?? first;
+}
+
+function bestLinesOf(error: FoundError, count: number): string[] {
+  const lines = error.lines.filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !opensPythonTrace(text));
+  // A chain of exceptions ends with the one that began it.
+  const telling = lines.findLast(({ text }) => kindOf(lineAt(text, 0)) === "cause");
+  const orderOf = (line: ErrorLine): number => (line === telling ? -1 : line.order);
+  const best = lines.toSorted((a, b) => orderOf(a) - orderOf(b)).slice(0, count);
+  return lines.filter((line) => best.includes(line)).map(({ text }) => text);
+}
+
+function opensPythonTrace(line: string): boolean {
+  return line.endsWith("(most recent call last):");
 }

@@ -18,23 +18,30 @@ export class Announcer {
   /** What comes up in one step is told together, so that a hundred faults with one cause ring once. */
   private readonly gathered = new Map<Lease | undefined, Need[]>();
   private readonly underWay = new Set<Promise<void>>();
-  private hasComplained = false;
 
   constructor(
     private readonly project: string,
     private readonly launcher: Pick<Launcher, "start">,
     private readonly clock: Clock,
+    private readonly becameIdle: () => void,
   ) {}
 
-  /** With no `lease`, no Pi is open. */
-  announce(need: Need, lease: Lease | undefined): void {
+  get isBusy(): boolean {
+    return this.underWay.size > 0;
+  }
+
+  /** With no `lease` no Pi is open, and a failure of the command goes to `complain`. */
+  announce(need: Need, lease: Lease | undefined, complain?: (complaint: string) => void): void {
     const isFirst = !this.gathered.has(lease);
     this.gathered.set(lease, [...(this.gathered.get(lease) ?? []), need]);
     if (!isFirst) return;
     const telling = Promise.resolve()
-      .then(() => this.tell(lease))
+      .then(() => this.tell(lease, complain))
       .catch((error) => debug("an announcement failed", error))
-      .finally(() => this.underWay.delete(telling));
+      .finally(() => {
+        this.underWay.delete(telling);
+        this.becameIdle();
+      });
     this.underWay.add(telling);
   }
 
@@ -42,7 +49,7 @@ export class Announcer {
     await Promise.all(this.underWay);
   }
 
-  private async tell(lease: Lease | undefined): Promise<void> {
+  private async tell(lease: Lease | undefined, complain?: (complaint: string) => void): Promise<void> {
     const needs = this.gathered.get(lease) ?? [];
     this.gathered.delete(lease);
     lease?.bus.emit("announced", needs);
@@ -56,9 +63,9 @@ export class Announcer {
     );
     if (failure === undefined) return;
     debug(`${NAME} ${failure}`);
-    if (!lease || this.hasComplained) return;
-    this.hasComplained = true;
-    lease.bus.emit("warning", `Your ${NAME} command ${failure}. It will be tried again, but this is said only once.`);
+    const complaint = `Your ${NAME} command ${failure}`;
+    if (lease) lease.bus.emit("warning", `${complaint}. It stays in use, and later failures are not shown.`, NAME);
+    else complain?.(complaint);
   }
 
   /** Resolves with what went wrong, if anything did. */

@@ -41,7 +41,7 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
       lease().inbox.isInWakeRun = true;
     },
     runEnded: (outcome, tokens) => lease().runEnded(outcome, tokens),
-    agentIsIdle: (lastOutcome) => lease().inbox.agentIsIdle(lastOutcome),
+    agentIsIdle: (lastOutcome) => lease().agentIsIdle(lastOutcome),
     userSpoke: () => lease().userSpoke(),
     toolCalled: () => lease().toolCalled(),
     mute: (muted) => lease().inbox.mute(muted),

@@ -56,7 +56,7 @@ export class Engine extends EventEmitter<{
     const logs = new LogFolder(boot.folder, boot.maxLogBytes);
     this.clock = clock;
     this.journal = new Journal(boot.folder);
-    this.announcer = new Announcer(boot.project, launcher, clock);
+    this.announcer = new Announcer(boot.project, launcher, clock, () => this.emit("changed"));
     this.saving = new Alarm(clock, () => this.save());
     this.monitors = new Supervisor({
       clock,
@@ -66,7 +66,8 @@ export class Engine extends EventEmitter<{
       edited: (monitor) => this.edited(monitor),
       changed: () => this.changed(),
       moved: () => this.emit("moved"),
-      announce: (need, owner) => this.announcer.announce(need, this.leases.find(owner?.holder)),
+      announce: (need, monitor) =>
+        this.announcer.announce(need, this.leases.find(monitor.owner?.holder), (text) => monitor.callHasFailed(text)),
       removed: (monitor) => {
         this.edited(monitor);
         this.changed();
@@ -81,7 +82,9 @@ export class Engine extends EventEmitter<{
   /** Nothing runs or is being read, its own Pi is gone, and no other has anything left to hear. */
   get isIdle(): boolean {
     const isNeeded = this.monitors.all.some((monitor) => !monitor.keep || this.monitors.isInUse(monitor));
-    return !isNeeded && this.leases.all.every(({ isHome, inbox }) => !isHome && inbox.isEmpty);
+    return (
+      !isNeeded && !this.announcer.isBusy && this.leases.all.every(({ isHome, inbox }) => !isHome && inbox.isEmpty)
+    );
   }
 
   /** Takes up what the last engine in this folder has left. That one's commands must have been ended. */

@@ -79,7 +79,7 @@ export class LeaseFeeds {
 
   private follow(lease: Lease): void {
     this.feeds.set(lease, { unsent: [] });
-    lease.bus.on("warning", (message) => this.send(lease, (client) => client.warning(message)));
+    lease.bus.on("warning", (message, topic) => this.send(lease, (client) => client.warning(message, topic)));
     lease.bus.on("announced", (needs) => this.send(lease, (client) => client.announced(needs)));
     lease.bus.on("event", (name, payload) => {
       // These never stop coming, and would pile up for a Pi that is suspended.

@@ -12,7 +12,7 @@ import type { Shell } from "../process/invocation.ts";
 import type { LeaseRequest, LeaseStatus, Leaving } from "../protocol/lease.ts";
 import type { Listing } from "../registry/listings.ts";
 import type { Presence } from "../registry/presence.ts";
-import { describeEnding, describePhase } from "../state/describe.ts";
+import { describeEnding } from "../state/describe.ts";
 import { hasFailed } from "../state/health.ts";
 import type { OpenMonitor } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
@@ -150,12 +150,12 @@ export class Lease implements Owner {
 
   runEnded(outcome: RunOutcome, tokens: number): void {
     this.inbox.runEnded(outcome, tokens);
-    for (const monitor of this.monitors) {
-      if (!monitor.health.awaitsAnswer || outcome === "error") continue;
-      monitor.health.awaitsAnswer = false;
-      if (outcome === "completed")
-        monitor.callPerson(`has ended (${describePhase(monitor.view(), 0)}), and the agent has answered`);
-    }
+    for (const monitor of this.monitors) monitor.runEnded(outcome);
+  }
+
+  /** No run is under way, so if a wake is still unanswered, word of its run's end has been lost. */
+  agentIsIdle(lastOutcome: RunOutcome): void {
+    if (this.inbox.awaitsAnswer) this.runEnded(lastOutcome, 0);
   }
 
   announceTroubles(): void {

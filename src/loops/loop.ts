@@ -1,3 +1,4 @@
+import { loopLabel } from "../state/describe.ts";
 import type { LoopView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { MINUTE } from "../time/duration.ts";
@@ -66,7 +67,7 @@ export class Loop implements WakeSource<LoopNews> {
   }
 
   get label(): string {
-    return `Loop #${this.saved.id} (${oneLine(this.saved.prompt, 60)})`;
+    return loopLabel({ id: this.saved.id, name: oneLine(this.saved.prompt, 60) });
   }
 
   get isGoal(): boolean {
@@ -169,7 +170,7 @@ export class Loop implements WakeSource<LoopNews> {
   }
 
   pauseForFault(reason: string): void {
-    this.pauseAndCall(reason, `is paused: ${reason}`);
+    this.pauseAndCall(reason, `is paused: ${oneLine(reason, 300)}`);
   }
 
   /** The agent cannot go on with its goal, and has said why in its state. */

@@ -16,8 +16,8 @@ export type Bus = EventEmitter<{
   need: [need: Need];
   /** They are being called for these, which came up together. */
   announced: [needs: Need[]];
-  /** Something that the user should be told. */
-  warning: [message: string];
+  /** Something that the user should be told. Of those with one `topic`, a session shows only the first. */
+  warning: [message: string, topic?: string];
 }>;
 
 /** What a session's loops work with. */

@@ -18,12 +18,14 @@ export interface Findings {
   /** Cleaned lines that the agent should hear of. */
   heard(text: string, matches: number): void;
   /** The newest line that is wanted, and whatever follows it, whether or not that is news to the agent. */
-  sighted(text: string): void;
-  screenWasCleared(): void;
+  sighted?(text: string): void;
+  /** More of that line's trace. */
+  sightedMore?(text: string): void;
+  screenWasCleared?(): void;
   /** More of what was just heard is likely to follow. */
-  traceIsGrowing(): void;
-  progressed(progress: Progress): void;
-  reported(outcome: Outcome): void;
+  traceIsGrowing?(): void;
+  progressed?(progress: Progress): void;
+  reported?(outcome: Outcome): void;
   patternFailed(reason: string): void;
 }
 
@@ -61,7 +63,7 @@ export class Listener {
       if (redraw.isClear) {
         this.read(this.splitter.end());
         this.picker.reset();
-        this.findings.screenWasCleared();
+        this.findings.screenWasCleared?.();
       }
       this.frames?.redraw(this, redraw.isClear);
     }
@@ -100,23 +102,24 @@ export class Listener {
 
   private tellAll(text: string): void {
     const filled = text.trimEnd();
-    this.findings.sighted(filled.slice(filled.lastIndexOf("\n") + 1));
+    this.findings.sighted?.(filled.slice(filled.lastIndexOf("\n") + 1));
     this.tell(text, [text.replace(/^\s*\n/, "")]);
   }
 
   private readRecords(text: string): void {
     const progress = progressIn(text);
-    if (progress) this.findings.progressed(progress);
-    for (const outcome of outcomesIn(text)) this.findings.reported(outcome);
+    if (progress) this.findings.progressed?.(progress);
+    for (const outcome of outcomesIn(text)) this.findings.reported?.(outcome);
   }
 
   /** The lines that fit, each with its trace. */
   private matchesIn(block: string): string[] {
     const hits = this.hitsIn(block);
-    if (hits.length > 0) this.findings.sighted(block.slice(hits.at(-1)));
+    if (hits.length > 0) this.findings.sighted?.(block.slice(hits.at(-1)));
     const { text, matches } = this.picker.pick(block, hits);
     const texts = matches.map((spans) => spans.map(({ start, end }) => text.slice(start, end)).join(""));
-    if (matches.length > 0 && this.picker.isInTrace) this.findings.traceIsGrowing();
+    if (hits.length === 0 && texts[0]) this.findings.sightedMore?.(texts[0]);
+    if (matches.length > 0 && this.picker.isInTrace) this.findings.traceIsGrowing?.();
     texts[0] = this.withoutQuestion(texts[0] ?? "");
     return texts.filter((match) => match !== "");
   }
@@ -141,7 +144,7 @@ export class Listener {
     const text = clean(this.splitter.unfinished());
     if ((this.question && text.startsWith(this.question.text)) || this.hitsIn(text).length === 0) return;
     this.question = { text };
-    this.findings.sighted(text);
+    this.findings.sighted?.(text);
     this.tell(text, [`${text}\n`]);
   }
 

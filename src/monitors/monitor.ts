@@ -22,6 +22,7 @@ import type {
 import { oneLine } from "../text/text.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
+import type { RunOutcome } from "../wakes/holds.ts";
 import { Activity } from "./activity.ts";
 import { Deadlines } from "./deadlines.ts";
 import { causeOfFailure, LAST_LINES } from "./failure.ts";
@@ -55,8 +56,8 @@ export interface Surroundings {
   changed(): void;
   /** Something that only a viewer cares about has moved: output, or progress. */
   moved(): void;
-  /** Calls the person: in that owner's Pi, if there is one. */
-  announce(need: Need, owner: Owner | undefined): void;
+  /** Calls the person: in its owner's Pi, if there is one. */
+  announce(need: Need, monitor: Monitor): void;
 }
 
 /** One monitor from start to end: its runs, its log, and what it makes of their output. */
@@ -132,7 +133,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     monitor.startedIn = saved.startedIn;
     monitor.unattendedSince = saved.unattendedSince;
     monitor.cause = saved.cause;
-    monitor.health = Health.restore(view);
+    monitor.health = Health.restore(view, saved.callsWhenAnswered);
     monitor.outbox.isMuted = view.isMuted === true;
     monitor.isDismissed = saved.isDismissed === true;
     monitor.outbox.restore(saved.outbox);
@@ -220,6 +221,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     if (!this.isUnwanted) this.health.matched(text, this.world.clock.now());
   }
 
+  sightedMore(text: string): void {
+    this.health.traceWentOn(text);
+  }
+
   screenWasCleared(): void {
     this.health.screenWasCleared();
   }
@@ -289,13 +294,26 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   callPerson(reason: string, advice?: string): void {
     this.health.needsYou = reason;
     this.touch();
-    this.world.announce({ item: monitorLabel({ id: this.id, name: this.spec.name }), reason, advice }, this.owner);
+    this.world.announce({ item: monitorLabel({ id: this.id, name: this.spec.name }), reason, advice }, this);
+  }
+
+  /** With no Pi to tell, the fault in calling the person waits where they will look. */
+  callHasFailed(complaint: string): void {
+    if (this.health.needsYou === undefined) return;
+    this.health.needsYou += `. ${complaint}`;
+    this.touch();
+  }
+
+  runEnded(outcome: RunOutcome): void {
+    if (!this.health.callsWhenAnswered) return;
+    if (this.health.runEnded(outcome))
+      this.callPerson(`has ended, and the agent's answer is ready (${describePhase(this.view(), 0)})`);
+    else this.touch();
   }
 
   seenTo(): void {
-    this.health.awaitsAnswer = false;
-    if (this.health.needsYou === undefined) return;
-    this.health.needsYou = undefined;
+    if (!this.health.isWaitedFor) return;
+    this.health.seenTo();
     this.touch();
   }
 
@@ -360,7 +378,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   save(): SavedMonitor {
     const { spec, startedIn, unattendedSince, isDismissed, cause } = this;
     const view = { ...this.view(), activity: [], screen: undefined, isTakenOver: undefined };
-    return { view, spec, outbox: this.outbox.save(), startedIn, unattendedSince, isDismissed, cause };
+    const callsWhenAnswered = this.health.callsWhenAnswered || undefined;
+    const outbox = this.outbox.save();
+    return { view, spec, outbox, startedIn, unattendedSince, isDismissed, cause, callsWhenAnswered };
   }
 
   private get screen(): ScreenView | undefined {
@@ -507,7 +527,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     else if (!this.stopping?.quietly) this.outbox.noteEnd(ending);
     if (ending.status === "down") this.callPerson("is down, as it keeps crashing", "/monitors shows its output.");
     else if (this.keep && !this.owner && !this.isUnwanted)
-      this.callPerson(`has ended with no Pi open: ${describeEnding(ending)}`);
+      this.callPerson(`ended while no Pi was open (${describeEnding(ending)})`);
     this.publish("monitor:finished");
     if (ending.status !== "stopped") this.publish(ending.status === "completed" ? "monitor:done" : "monitor:error");
   }

@@ -100,7 +100,8 @@ export class Outbox implements WakeSource<MonitorNews> {
   mute(isMuted: boolean): void {
     if (isMuted === this.isMuted) return;
     this.isMuted = isMuted;
-    if (this.monitor.view().phase.status === "running") this.remark(isMuted ? "muted" : "unmuted");
+    const isRunning = this.monitor.view().phase.status === "running";
+    if (isRunning || this.note.remarks.includes("muted")) this.remark(isMuted ? "muted" : "unmuted");
     // Unmuting is the user's "now".
     if (!isMuted && this.isPending) this.post("free");
   }
@@ -334,10 +335,9 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.changed();
   }
 
-  /** Whoever waits for a long job has probably turned to something else, and is called when the agent has answered. */
   private wasTold({ ending }: Batch): void {
     const isLongJob = ending && !isCalledOff(ending) && this.paceOf(ending) === "earned";
-    if (isLongJob && this.monitor.health.needsYou === undefined) this.monitor.health.awaitsAnswer = true;
+    if (isLongJob) this.monitor.health.endOfLongJobWasTold();
   }
 
   /** Work that took over a minute cannot be repeated fast enough to run up a bill. */

@@ -53,15 +53,7 @@ export class Readiness {
   }
 
   private listenFor(pattern: string): Listener {
-    const findings = {
-      heard: () => this.reach(),
-      patternFailed: (reason: string) => this.fail(reason),
-      sighted() {},
-      screenWasCleared() {},
-      traceIsGrowing() {},
-      progressed() {},
-      reported() {},
-    };
+    const findings = { heard: () => this.reach(), patternFailed: (reason: string) => this.fail(reason) };
     return new Listener(new Pattern(pattern), findings, this.clock);
   }
 

@@ -15,6 +15,8 @@ export interface SavedMonitor {
   unattendedSince?: number;
   isDismissed?: boolean;
   cause?: Cause;
+  /** The person is to be called once the agent has answered its end. */
+  callsWhenAnswered?: boolean;
 }
 
 export interface SavedOutbox {

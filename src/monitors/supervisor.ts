@@ -242,8 +242,7 @@ export class Supervisor {
     const identity = identityOf(spec);
     for (const earlier of this.all) {
       if (earlier.isRunning || earlier.health.isSuperseded || identityOf(earlier.spec) !== identity) continue;
-      earlier.health.isSuperseded = true;
-      earlier.health.needsYou = undefined;
+      earlier.health.supersede();
       earlier.touch();
     }
   }
@@ -293,7 +292,7 @@ export class Supervisor {
         if (phase.step !== "stopping" && now - unattendedSince >= KEPT_MS) void this.stop(monitor, "unattended");
         continue;
       }
-      const isWaitedFor = monitor.keep || monitor.health.needsYou !== undefined || monitor.health.awaitsAnswer;
+      const isWaitedFor = monitor.keep || monitor.health.isWaitedFor;
       const isOld = now - phase.endedAt >= (isWaitedFor ? KEPT_MS : LISTED_AFTER_END_MS);
       if ((isOld || monitor.isDismissed) && !monitor.outbox.isPending && !this.isInUse(monitor)) this.remove(monitor);
     }

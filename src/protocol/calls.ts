@@ -129,7 +129,7 @@ export interface EngineMessages {
   changed(): void;
   status(status: LeaseStatus): void;
   event(name: string, payload: object): void;
-  warning(message: string): void;
+  warning(message: string, topic?: string): void;
   announced(needs: Need[]): void;
 }
 

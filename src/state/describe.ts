@@ -10,7 +10,7 @@ const STOPPERS: Record<Stopper, string> = {
   agent: "by the agent",
   user: "by the user",
   "other-session": "by another session",
-  timeout: "after being silent for too long",
+  timeout: "by its timeout",
   expiry: "after seven days, when its onSignal expired",
   unattended: "after seven days with no Pi",
   crash: "as its engine was killed or the machine restarted",

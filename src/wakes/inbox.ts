@@ -230,11 +230,6 @@ export class Inbox<News> {
     this.changed();
   }
 
-  /** No run is under way, so if a wake is still unanswered, word of its run's end has been lost. */
-  agentIsIdle(lastOutcome: RunOutcome = "completed"): void {
-    if (this.awaitsAnswer) this.runEnded(lastOutcome, 0);
-  }
-
   userSpoke(): void {
     this.queue.refill();
     this.isInWakeRun = false;
@@ -295,6 +290,7 @@ export class Inbox<News> {
     if (saved.hold === "muted") this.holds.mute(true);
     if (saved.hold === "aborted") this.holds.runEnded("aborted", now);
     if (saved.hold === "provider") this.holds.wakeFailed(now);
+    this.troubles.takeAsAnnounced(now);
     this.changed();
   }
 

@@ -13,6 +13,8 @@ export interface Queued<News> extends Waiting<News> {
   /** When it may go, and what it waits for until then. */
   at: number;
   waitsFor: "pacing" | "reserve" | "unmute";
+  /** The one that it waits for, if any. */
+  reserve?: Reserve;
 }
 
 /** The sources that have something to tell, when each may, and what each has cost. Times are awake time. */
@@ -100,8 +102,9 @@ export class Queue<News> {
     const dueAt = this.accountOf(source).pacer.dueAt(pace, since);
     if (source.isMuted) return { ...waiting, at: Number.POSITIVE_INFINITY, waitsFor: "unmute" };
     const pacedAt = pace === "paced" ? Math.max(dueAt, source.notBefore ?? dueAt) : dueAt;
-    const regainedAt = Math.max(...this.reservesOf(waiting).map(({ availableAt }) => availableAt));
-    if (regainedAt > Math.max(pacedAt, waiting.since)) return { ...waiting, at: regainedAt, waitsFor: "reserve" };
+    const [reserve] = this.reservesOf(waiting).sort((a, b) => b.availableAt - a.availableAt);
+    if (reserve && reserve.availableAt > Math.max(pacedAt, since))
+      return { ...waiting, at: reserve.availableAt, waitsFor: "reserve", reserve };
     return { ...waiting, at: pacedAt, waitsFor: "pacing" };
   }
 

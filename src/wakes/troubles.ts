@@ -1,12 +1,13 @@
 import type { Need } from "../state/views.ts";
 import type { Holds } from "./holds.ts";
 import type { Queue } from "./queue.ts";
+import type { Reserve } from "./reserve.ts";
 import type { WakeSource } from "./source.ts";
 
 const PROVIDER: Need = {
   item: "The model's provider",
-  reason: "has failed, so wakes are held for a while",
-  advice: "To try again now, type /monitors unmute",
+  reason: "has failed, so wakes are held until it answers again",
+  advice: "It is tried again now and then. To try at once, type /monitors unmute",
 };
 const RESERVE = {
   reason: "has used up its reserve of wakes, so it now gets one every 5 minutes",
@@ -15,8 +16,11 @@ const RESERVE = {
 
 /** What keeps wakes from the agent, and needs the person. */
 export class Troubles<News> {
-  /** Its wake was the first to wait for a reserve. A reserve regains a little now and then, which ends no trouble. */
-  private starved: WakeSource<News> | undefined;
+  /**
+   * The reserves that have been announced, each with the source that last waited for it, unless that was stopped. A
+   * reserve regains a little now and then, which ends no trouble: it stays here until it is whole.
+   */
+  private readonly usedUp = new Map<Reserve, WakeSource<News> | undefined>();
   private isProviderAnnounced = false;
 
   constructor(
@@ -25,27 +29,39 @@ export class Troubles<News> {
   ) {}
 
   get current(): Need[] {
-    const needs = this.holds.isProviderFailing ? [PROVIDER] : [];
-    return this.starved ? [...needs, { item: this.starved.label, ...RESERVE }] : needs;
+    const starved = [...new Set(this.usedUp.values())].flatMap((source) =>
+      source && this.queue.knows(source) && !source.isMuted ? { item: source.label, ...RESERVE } : [],
+    );
+    return this.holds.isProviderFailing ? [PROVIDER, ...starved] : starved;
   }
 
   /** Those that have begun since the last call. */
   takeNew(now: number): Need[] {
-    const fresh: Need[] = [];
-    if (this.holds.isProviderFailing && !this.isProviderAnnounced) fresh.push(PROVIDER);
+    const fresh = this.holds.isProviderFailing && !this.isProviderAnnounced ? [PROVIDER] : [];
     this.isProviderAnnounced = this.holds.isProviderFailing;
-    const wasStarved = this.starved !== undefined;
-    const waiting = this.queue.inOrder.find(({ waitsFor, at }) => waitsFor === "reserve" && at > now)?.source;
-    if (!this.starved || !this.queue.knows(this.starved)) this.starved = waiting;
-    if (this.starved && !wasStarved) fresh.push({ item: this.starved.label, ...RESERVE });
+    for (const reserve of this.usedUp.keys()) if (reserve.spent(now) === 0) this.usedUp.delete(reserve);
+    for (const { source, reserve, at } of this.queue.inOrder) {
+      if (!reserve || at <= now) continue;
+      // A source that draws on two reserves can use up both at once.
+      const isNew = !this.usedUp.has(reserve) && ![...this.usedUp.values()].includes(source);
+      if (isNew) fresh.push({ item: source.label, ...RESERVE });
+      this.usedUp.set(reserve, source);
+    }
     return fresh;
   }
 
+  /** The engine before this one has called the person for these. */
+  takeAsAnnounced(now: number): void {
+    const { sessionReserve } = this.queue;
+    this.isProviderAnnounced = this.holds.isProviderFailing;
+    if (sessionReserve.availableAt > now) this.usedUp.set(sessionReserve, undefined);
+  }
+
   dropped(source: WakeSource<News>): void {
-    if (this.starved === source) this.starved = undefined;
+    for (const [reserve, starved] of this.usedUp) if (starved === source) this.usedUp.set(reserve, undefined);
   }
 
   userSpoke(): void {
-    this.starved = undefined;
+    this.usedUp.clear();
   }
 }

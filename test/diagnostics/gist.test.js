@@ -9,16 +9,12 @@ import { ROOT } from "../support/world.js";
 const FOLDER = join(ROOT, "test/fixtures/failures");
 const CAUSES = JSON.parse(readFileSync(join(FOLDER, "causes.json"), "utf8"));
 const ROOM = 3396;
-/** Where the cause itself stands further down, the gist names the test or the step that failed. */
-const HEADINGS = {};
-
 test.each(Object.entries(CAUSES))("the gist of the errors of %s says what failed", async (name, causes) => {
   const log = logWith(readFileSync(join(FOLDER, `${name}.log`)));
   const { text } = await findCause(log.view(), ROOM, () => true);
   const gist = gistOf(text.split("\n"), 3).join("\n");
-  const wanted = HEADINGS[name] ? [HEADINGS[name]] : causes;
   expect(
-    wanted.filter((each) => gist.includes(each)),
+    causes.filter((each) => gist.includes(each)),
     gist,
   ).not.toEqual([]);
 });

@@ -104,7 +104,7 @@ test("the standalone dashboard takes keys after an engine has died under a takeo
   terminal.press("t");
   await terminal.shows(/^size 120x40\./m);
   process.kill((await world.list()).session.enginePid, "SIGKILL");
-  await terminal.shows(/its engine died/);
+  await terminal.shows(/its engine was killed/);
   terminal.press("q");
   expect(await terminal.exited).toMatchObject({ exitCode: 0 });
 });

@@ -45,7 +45,7 @@ test("the menu creates, shows, pauses and deletes", async () => {
   const pi = await world.pi({ onDialog });
   for (let n = 0; n < 3; n++) await pi.command("/loop");
   expect(pi.notifications).toEqual([
-    expect.stringMatching(/^Loop #1 created: once/),
+    expect.stringMatching(/^Loop #1 created\. It fires once/),
     "Paused loop #1.",
     "Deleted loop #1.",
   ]);

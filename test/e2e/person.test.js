@@ -107,3 +107,24 @@ test("the brief of each tool's result says how things stand, with no advice and 
   await pi.use("LoopCreate", { trigger: "idle", prompt: "migrate" });
   expect(shownOf((await updated).result.content[0].text)).toMatch(/^Loop #2 is paused[^\n]*$/);
 });
+
+test("a notify command that fails is reported once", async () => {
+  const world = await newWorld();
+  const pi = await world.pi({ env: { PI_MONITORS_NOTIFY: "echo >>runs; exit 3" } });
+  world.model.onWake = () => [BLOCKED];
+  await pi.command("/loop idle migrate");
+  await pi.notification(/PI_MONITORS_NOTIFY command failed \(exit code 3\)/);
+  await pi.command("/loop resume 1");
+  await eventually(() => readFileSync(join(world.cwd, "runs"), "utf8") === "\n\n");
+  await world.verb("wait", await world.verb("run", "sleep 0.2"));
+  expect(pi.notifications.filter((text) => text.includes("PI_MONITORS_NOTIFY"))).toHaveLength(1);
+});
+
+test("/monitors refuses options for run, and a name for mute, and says what does that", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await pi.command("/monitors run --keep sleep 5");
+  await pi.command("/monitors mute dev server");
+  expect(pi.notifications).toEqual([expect.stringMatching(/pi-monitors run/), expect.stringMatching(/press m/)]);
+  expect((await world.list()).monitors).toEqual([]);
+});

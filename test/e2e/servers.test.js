@@ -27,7 +27,7 @@ test("a server is waited for, holds its port against others, and restarts only i
   );
   const foreignPort = (await listen()).address().port;
   expect(await pi.call("MonitorCreate", { command: "sleep 300", ready: foreignPort })).toMatchObject(
-    refusal(/already taken, by a process that is none of these monitors/),
+    refusal(/already taken, by another program/),
   );
   const first = await world.monitor(1);
   expect(first.ports).toEqual([port]);

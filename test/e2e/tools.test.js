@@ -37,7 +37,8 @@ test("arguments are taken as models send them, and one that would be ignored is 
   const world = await newWorld();
   const pi = await world.pi();
   await pi.use("LoopCreate", { trigger: "5h", prompt: "x", triggerType: " Cron", maxFires: "3" });
-  expect(await pi.use("LoopDelete", { id: 1, action: "PAUSE" })).toMatch(/paused.*fired 0 of 3/);
+  expect(await pi.use("LoopDelete", { id: 1, action: "PAUSE" })).toMatch(/is paused/);
+  expect(await pi.use("LoopList")).toMatch(/fired 0 of 3/);
   expect(await pi.call("monitor", { command: "true", onDone: "x" })).toMatchObject({
     isError: true,
     text: expect.stringMatching(/no parameter "onDone"/),

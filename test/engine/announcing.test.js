@@ -22,7 +22,7 @@ async function startGoal(rig, outcome = null) {
 
 async function blockGoal(rig) {
   await startGoal(rig);
-  rig.loops.update("1", { status: "paused", state: "it needs\na password" });
+  rig.loops.update("1", { status: "paused", state: "it needs a password" });
   await rig.call.runEnded("completed", 0);
 }
 
@@ -74,7 +74,11 @@ const CASES = [
   ["a watcher that is down", crashWatcher, /^Monitor #1 \(tail\) is down/],
   ["a reserve that is used up", useUpReserve, /^Loop #1 \(poll\) has used up its reserve/],
   ["a hold after a provider error", failProvider, /provider has failed, so wakes are held/],
-  ["the answer to a long job", answerLongJob, /^Monitor #1 \(build\) has ended \(completed.*the agent has answered$/],
+  [
+    "the answer to a long job",
+    answerLongJob,
+    /^Monitor #1 \(build\) has ended, and the agent's answer is ready \(completed/,
+  ],
 ];
 
 test.each(CASES)("%s is announced once, and not again by the next engine", async (_, bringAbout, words) => {
@@ -163,7 +167,7 @@ test("a long job is announced only when the agent's answer has come through", as
   await answer(rig, "error");
   expect(await announced(rig)).toEqual([expect.stringMatching(/provider/)]);
   await answer(rig);
-  expect((await announced(rig)).slice(1)).toEqual([expect.stringMatching(/build.*has answered/)]);
+  expect((await announced(rig)).slice(1)).toEqual([expect.stringMatching(/build.*answer is ready/)]);
 });
 
 test.each([
@@ -250,4 +254,29 @@ test("a watcher that is down stays listed for as long as it needs the person", a
   expect(listedAfter(2 * DAY)).toEqual(["1"]);
   await see(rig);
   expect(listedAfter(0)).toEqual([]);
+});
+
+test("a goal that keeps using up its reserve is announced once, and so is a second loop that does", async () => {
+  const rig = await Rig.start();
+  await rig.loops.create({ trigger: "idle", prompt: "migrate" });
+  for (let step = 0; step < 200; step++) {
+    if (rig.wake(10 * SECOND, null)) rig.loops.update("1", { status: "continue" });
+    await rig.call.runEnded("completed", 0);
+  }
+  expect([await announced(rig), needs(rig)]).toEqual([
+    [expect.stringMatching(/migrate.*reserve/)],
+    ["Loop #1 (migrate)"],
+  ]);
+  rig.loops.manage("1", "pause", "user");
+  await useUpReserve(rig);
+  expect([(await announced(rig)).length, needs(rig)]).toEqual([2, ["Loop #2 (poll)"]]);
+});
+
+test("the answer to a long job is announced also if the engine was replaced while the agent worked on it", async () => {
+  const rig = await Rig.start();
+  await endJob(rig);
+  rig.wake(MINUTE, null);
+  const next = await rig.successor();
+  await next.call.agentIsIdle("completed");
+  expect(await announced(next)).toEqual([expect.stringMatching(/answer is ready/)]);
 });

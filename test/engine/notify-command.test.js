@@ -24,7 +24,7 @@ test("the command gets one clean line of bounded length, as data", async () => {
   await blockGoal(rig, `$(touch ran) \`touch ran\` '"\r\n\x1b[31mred\x07\x9b0m\u2028${"long ".repeat(2000)}`);
   await commandsEnded(rig);
   const told = contentOf(rig, "told");
-  expect(told).toContain(`${basename(rig.cwd)}: Loop #1 (migrate) is blocked: $(touch ran) \`touch ran\` '" red`);
+  expect(told).toContain(`${basename(rig.cwd)}: Loop #1 (migrate) is blocked: $(touch ran) \`touch ran\` '" ⏎ red`);
   expect(told).toMatch(/^[^\p{Cc}\u2028]{100,500}\n$/u);
   expect([has(rig, "ran"), rig.warnings]).toEqual([false, []]);
 });
@@ -32,13 +32,13 @@ test("the command gets one clean line of bounded length, as data", async () => {
 test.each([
   ["fails", "echo >>runs; echo no such topic >&2; exit 3", /failed \(exit code 3: no such topic\)/],
   ["does not exist", "echo >>runs; no-such-notifier", /failed \(exit code 127: .*no-such-notifier/],
-])("a command that %s is reported once, and is tried again", async (_, command, complaint) => {
+])("a command that %s is reported, and is tried again", async (_, command, complaint) => {
   const rig = await withCommand(command);
   for (let round = 0; round < 2; round++) {
     await blockGoal(rig);
     await commandsEnded(rig);
   }
-  expect([contentOf(rig, "runs"), rig.warnings]).toEqual(["\n\n", [expect.stringMatching(complaint)]]);
+  expect([contentOf(rig, "runs"), rig.warnings[0]]).toEqual(["\n\n", expect.stringMatching(complaint)]);
   expect(rig.announcements).toHaveLength(2);
 });
 
@@ -70,7 +70,7 @@ test("a kept monitor's end with no Pi open is told once, before the engine leave
   await monitor.ended;
   const toldAtClose = rig.close().then(() => contentOf(rig, "told"));
   rig.write("deliver");
-  const line = `${basename(rig.cwd)}: Monitor #1 (backup) has ended with no Pi open: error, exit code 3\n`;
+  const line = `${basename(rig.cwd)}: Monitor #1 (backup) ended while no Pi was open (error, exit code 3)\n`;
   expect(await toldAtClose).toBe(line);
   const next = await Rig.start({ cwd: rig.cwd, folder: rig.folder, id: rig.listing.id });
   next.wake(MINUTE);
@@ -94,4 +94,18 @@ test("the user's own stop of a kept monitor with no Pi open is not told", async 
   await rig.user().call.stopMonitor("1");
   await rig.close();
   expect(has(rig, "told")).toBe(false);
+});
+
+test("with no Pi open the engine serves until the command is done, and its failure waits with the monitor", async () => {
+  const { rig, monitor } = await keptWithNoPi();
+  vi.stubEnv("PI_MONITORS_NOTIFY", `${gate("deliver")}; exit 7`);
+  rig.write("go");
+  await monitor.ended;
+  expect(rig.engine.isIdle).toBe(false);
+  rig.write("deliver");
+  await commandsEnded(rig);
+  expect([rig.engine.isIdle, monitor.view().needsYou]).toEqual([
+    true,
+    expect.stringMatching(/exit code 3\)\. Your PI_MONITORS_NOTIFY command failed \(exit code 7\)$/),
+  ]);
 });

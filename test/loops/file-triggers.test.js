@@ -75,7 +75,7 @@ test("at the system's limit on watches a new loop is refused, and a running one 
   );
   atLimit();
   rig.write("src/new/b.ts");
-  await rig.until(() => rig.warnings.length > 0);
+  await rig.until(() => rig.loops.find("1").saved.needsYou);
   expect(rig.snapshot().loops).toMatchObject([
     { status: "paused", pauseReason: expect.stringMatching(/limit on watches/) },
   ]);

@@ -178,10 +178,9 @@ test("a forgotten LoopUpdate is reminded of once, and provider errors do not cou
     expect.stringMatching(/provider error/),
     expect.stringMatching(/without LoopUpdate/),
   ]);
-  expect([rig.wake(), rig.loop(), rig.warnings]).toMatchObject([
+  expect([rig.wake(), rig.loop()]).toMatchObject([
     undefined,
-    { status: "paused", fireCount: 1 },
-    [expect.stringMatching(/\/loop resume 1/)],
+    { status: "paused", fireCount: 1, needsYou: expect.stringMatching(/twice ended its turn/) },
   ]);
 });
 

@@ -70,7 +70,7 @@ test("at the limit the call returns, and readiness comes as one wake", async () 
   const answer = awaitReady(rig, monitor);
   await rig.printed(monitor, "compiling");
   rig.clock.advance(MINUTE);
-  expect((await answer).text).toMatch(/not ready yet after 1m.*You will be woken[\s\S]*compiling/);
+  expect((await answer).text).toMatch(/not ready yet after 1m.*\nYou will be woken[\s\S]*compiling/);
   expect(await rig.read(monitor)).toContain("not ready yet");
   rig.write("go");
   await rig.printed(monitor, "up");

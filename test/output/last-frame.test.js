@@ -1,8 +1,9 @@
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { tailOf, tailOfRun, unknownTailOf } from "../../src/output/tail.ts";
-import { Overview } from "../../ui/model/overview.ts";
 import { Pager } from "../../ui/model/pager.ts";
+import { mount } from "../support/dashboard.js";
+import { monitorView } from "../support/draw.js";
 import { fenced } from "../support/fenced.js";
 import { logWith, Rig } from "../support/fixtures.js";
 
@@ -13,9 +14,9 @@ const isEmulatorLoaded = () =>
 
 function pagerOn(content, width, height, screen) {
   const log = logWith(content).view();
-  const pager = new Pager("1", {});
+  const pager = new Pager({});
   const looks = () => {
-    pager.layOut(log, width, height, screen);
+    pager.layOut(monitorView({ log, screen }), width, height);
     return pager.looks;
   };
   return { pager, looks };
@@ -58,12 +59,10 @@ test("a full screen that has been left is gone, also when its start lies before 
 test("a wake and the preview hold the last frame", async () => {
   const rig = await Rig.start();
   rig.write("frames", frames(30));
-  const monitor = await rig.runToEnd("cat frames", { onDone: "Go on" });
+  await rig.runToEnd("cat frames", { onDone: "Go on" });
   expect(fenced(rig.wake())).toEqual(["web 30\ndb 30"]);
-  const overview = new Overview();
-  overview.update({ monitors: [monitor.view()], loops: [] });
-  overview.layOut(80, 24, false);
-  expect(overview.preview).toEqual(["web 30", "db 30"]);
+  const { dashboard } = await mount(rig);
+  expect(dashboard.state.body.overview.panel.lines).toEqual(["web 30", "db 30"]);
 });
 
 test("the pager shows the last frame while it follows, wrapped like any other line", () => {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { markGroup, reapGroups } from "../../src/process/groups.ts";
@@ -107,13 +108,14 @@ test("CPU use is measured from the second sample on", async () => {
 });
 
 const renamed = (pattern, replacement) => (path) => renameSync(path, path.replace(pattern, replacement));
-const touchedAnHourAgo = (path) => utimesSync(path, new Date(Date.now() - 3_600_000), new Date(Date.now() - 3_600_000));
+const touchedAgo = (seconds) => (path) => utimesSync(path, Date.now() / 1000 - seconds, Date.now() / 1000 - seconds);
+const touchedAnHourAgo = touchedAgo(3600);
 const ONE_STEP = process.platform === "linux" ? 1 : 10;
 const WITH_LEADER = "echo $$; exec sleep 300";
 const WITHOUT_LEADER = "sleep 300 & echo $!";
 
 test.each([
-  ["is reaped", WITH_LEADER, touchedAnHourAgo, false],
+  ["is reaped", WITH_LEADER, touchedAgo(Math.min(uptime(), 3600)), false],
   ["is reaped without its leader", WITHOUT_LEADER, () => {}, false],
   ["from an earlier release is reaped", WITH_LEADER, renamed(/in-\d+-at-\d+$/, "1234"), false],
   ["spares a later process with its number", WITH_LEADER, renamed(/\d+$/, (start) => start - ONE_STEP), true],

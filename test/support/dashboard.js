@@ -77,7 +77,7 @@ class RigFollower extends EventEmitter {
   }
 }
 
-export const unstyled = (frame) => frame.replace(STYLE_CODES, "");
+const unstyled = (frame) => frame.replace(STYLE_CODES, "");
 
 async function mountOn(follower, size, elementOf) {
   await follower.refresh();

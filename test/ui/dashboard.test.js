@@ -124,7 +124,7 @@ test("the selection stays on its item as others come and go, through the pager a
   press("G");
   await rig.run("sleep 300");
   expect(await refresh()).toMatch(/▸↻ active +#1/);
-  expect(press("g", "j", "enter", "escape")).toMatch(/▸✗ error 2/);
+  expect(press("g", "j", "j", "enter", "escape")).toMatch(/▸✗ error 2/);
   const filtered = press("/", ..."DEPLOY", "enter");
   expect([/▸↻/.test(filtered), /#2 tests/.test(filtered)]).toEqual([true, false]);
   expect(press("escape", "enter")).toMatch(/#2 tests[\s\S]*▸↻[\s\S]*Check +cat status[\s\S]*Expires/);
@@ -135,7 +135,7 @@ test("the Wakes tab says why a wake waits, and what was delivered", async () => 
   const { press, refresh } = await mount(rig);
   expect(press("tab")).toMatch(/Monitor #2 \(tests\) +goes when the agent is free/);
   rig.inbox.runEnded("aborted", 0);
-  expect(await refresh()).toMatch(/All wakes are held: a run was aborted[\s\S]*Monitor #2 \(tests\) +held/);
+  expect(await refresh()).toMatch(/All wakes are held for 5m, as you aborted a run[\s\S]*Monitor #2 \(tests\) +held/);
   rig.wake(5 * MINUTE);
   expect(await refresh()).toMatch(/Nothing is waiting[\s\S]*Delivered[\s\S]*error, exit code 2.*100 tokens/);
 });

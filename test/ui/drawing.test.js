@@ -12,7 +12,7 @@ const TOUR = [
 
 async function oddProjects() {
   const busy = await projectRig(`店${ODD}`, { session: ODD.repeat(4) });
-  busy.write("text", `error: ${ODD.replace("\n", "").repeat(9)}\n`);
+  busy.write("text", `${`error: ${ODD.replace("\n", "")}`.repeat(9)}error\n`);
   await busy.run("cat text; sleep 300", { description: ODD, match: "error" });
   await eventually(() => busy.snapshot().monitors[0].headline);
   busy.wake(5000);

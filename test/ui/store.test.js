@@ -19,9 +19,9 @@ async function twoProjects() {
 }
 
 async function blockedGoal(rig, prompt) {
-  const { id } = await rig.loops.create({ trigger: "idle", prompt });
+  const { loop } = await rig.loops.create({ trigger: "idle", prompt });
   rig.wake(50, null);
-  await rig.call.updateLoop(id, { status: "paused", state: "no password" });
+  await rig.call.updateLoop(loop.id, { status: "paused", state: "no password" });
 }
 
 test("monitors come before loops, and in each what needs the person is first and what has finished is last", async () => {
@@ -36,6 +36,13 @@ test("monitors come before loops, and in each what needs the person is first and
   await blockedGoal(rig, "blocked");
   const { dashboard } = await mount(rig);
   expect(listed(dashboard)).toEqual(["needy", "running", "failed", "done", "-", "blocked", "active", "paused"]);
+});
+
+test("the selection begins on what needs the person, wherever that is", async () => {
+  const rig = await projectRig("shop");
+  for (let n = 0; n < 20; n++) await rig.runToEnd(`true ${n}`);
+  await blockedGoal(rig, "migrate");
+  expect((await mount(rig)).screen()).toMatch(/▸▲ paused +#1 +migrate +blocked: no password/);
 });
 
 test("the selection stays on its item when monitors and projects change places", async () => {

@@ -82,7 +82,7 @@ test.each([
   [{}, /^make all$/],
   [{ name: "make all" }, /^$/],
   [{ restarts: 2 }, /^2 restarts$/],
-  [{ isMuted: true }, /^muted make all$/],
+  [{ isMuted: true }, /^muted · make all$/],
   [headline("ready", false), /^ready$/],
   [headline("ready", false, 3 * MINUTE), /^3m ago: ready$/],
   [{ progress: { current: 1, total: 2, message: "link" } }, /^━+─+ +50% link$/],

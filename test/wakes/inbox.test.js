@@ -126,7 +126,7 @@ test("after a provider error only a reminder goes, at gaps that double to 15 min
   const waits = Array.from({ length: 9 }, () => {
     const wait = inbox.dueAt("idle") - clock.awake();
     clock.advance(wait);
-    expect(deliver("error")).toEqual(["Reminder after a provider error"]);
+    expect(deliver("error")).toEqual(["Trying the last wake again, after a provider error"]);
     return wait / SECOND;
   });
   expect(waits).toEqual([10, 20, 40, 80, 160, 320, 640, 900, 900]);
@@ -166,7 +166,10 @@ test("a stopped read-only source does not bind the reminder for another", () => 
     inbox.drop(observer);
     clock.advance(MINUTE);
   }
-  expect(inbox.take("idle")).toMatchObject({ titles: ["Reminder after a provider error"], readOnly: undefined });
+  expect(inbox.take("idle")).toMatchObject({
+    titles: ["Trying the last wake again, after a provider error"],
+    readOnly: undefined,
+  });
 });
 
 test("all that was made in a wake's run shares one reserve, which the end of long work does not need", () => {

@@ -22,7 +22,7 @@ export function Footer({ footer }: { footer: FooterState }): ReactElement {
 }
 
 /** Keeps the end in sight, where the typing is. */
-export function Prompt({ label, text }: { label: string; text: string }): ReactElement {
+function Prompt({ label, text }: { label: string; text: string }): ReactElement {
   const room = useColumns() - PROMPT_MARGIN;
   const line = label + visible(text);
   const width = widthOf(line);
@@ -34,7 +34,7 @@ export function Prompt({ label, text }: { label: string; text: string }): ReactE
   );
 }
 
-export function Hints({ hints }: { hints: KeyGuide[] }): ReactElement {
+function Hints({ hints }: { hints: KeyGuide[] }): ReactElement {
   return (
     <>
       {hints.map(({ keys, does }, index) => (

@@ -23,7 +23,7 @@ export function MonitorDetail({ monitor, now, width }: MonitorDetailProps): Reac
   const { text, tone } = trouble ?? (total ? messageOf(monitor) : newsOf(monitor, now));
   return (
     <Text wrap="truncate-end">
-      {isMuted && <Paint tone="warning">{"muted "}</Paint>}
+      {isMuted && <Paint tone="warning">{text || total ? "muted · " : "muted"}</Paint>}
       {total ? <ProgressBar current={progress?.current ?? 0} total={total} cells={width >= 40 ? 16 : 8} /> : null}
       <Paint tone={tone}>{text}</Paint>
     </Text>
@@ -31,11 +31,12 @@ export function MonitorDetail({ monitor, now, width }: MonitorDetailProps): Reac
 }
 
 function troubleOf(monitor: MonitorView, now: number): Toned | undefined {
-  const { phase, headline, log, isWaitingForInput } = monitor;
+  const { phase, headline, log, isWaitingForInput, needsYou } = monitor;
   if (isWaitingForInput) return { text: headline?.text ?? "It waits for input.", tone: "bold" };
   if (hasFailed(monitor) && phase.status !== "running")
     return { text: headline?.text ?? describeExit(phase.exit), tone: "error" };
   if (headline && hasErrors(monitor, now)) return { text: headline.text, tone: "error" };
+  if (needsYou) return { text: oneLine(needsYou.replace(/^has ended, and | \(.*/g, "")), tone: "bold" };
   return log.error ? { text: "some output was not saved", tone: "error" } : undefined;
 }
 

@@ -220,7 +220,7 @@ export const ACTIONS: Action[] = [
     on: ["overview", "wakes"],
     keys: ["a"],
     does: "switch between one session and all projects",
-    hint: ({ sessions }) => (sessions.showsAll ? "one" : "all"),
+    hint: ({ sessions }) => (sessions.showsAll ? "one session" : "all"),
     run: switchScope,
   },
   {

@@ -259,7 +259,7 @@ export class Dashboard {
     if (log && !(sessions.feeds.includes(log.feed) && log.monitor)) this.leaveLostPager();
     const groups = sessions.isConnecting ? [] : groupsOf(sessions.feeds);
     this.overview.update(groups, sessions.showsAll);
-    this.bell?.update(sessions.feeds);
+    this.bell?.update(groups);
     const allAlerts = this.log?.monitor ? logCaveats(this.log.monitor.log) : alertsOf(groups, sessions.showsAll);
     const alerts = allAlerts.slice(0, Math.max(Math.floor((innerHeight(size) - 1) / 3), 0));
     const body = this.bodyOf(groups, innerWidth(size), innerHeight(size) - alerts.length);

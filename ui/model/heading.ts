@@ -19,13 +19,13 @@ export function headingOf(
   { feed, counts }: { feed: SessionFeed; counts: Counts },
   all: { feed: SessionFeed }[],
 ): Heading {
-  const { project } = feed.target;
+  const { project, shownAs } = feed.target;
   const hasSibling = all.some((other) => other.feed !== feed && other.feed.target.project === project);
   const home = homedir();
   return {
     project: projectName(project),
     session: sessionOf(feed, hasSibling),
-    path: oneLine(project.startsWith(`${home}/`) ? `~${project.slice(home.length)}` : project),
+    path: shownAs ?? oneLine(project.startsWith(`${home}/`) ? `~${project.slice(home.length)}` : project),
     summary: feed.failure ? [{ text: "cannot be read", tone: "error" }] : summaryOf(counts),
   };
 }

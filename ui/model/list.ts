@@ -1,4 +1,5 @@
 // What the overview lists, and in which order.
+import { basename } from "node:path";
 import type { SessionFeed } from "../../src/client/session-feed.ts";
 import { hasErrors, hasFailed } from "../../src/state/health.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
@@ -35,6 +36,10 @@ export function keyOfMonitor(feed: SessionFeed, id: string): string {
 
 export function isSelectable(row: ListRow): boolean {
   return row.kind === "session" ? row.isEmpty : row.kind !== "divider";
+}
+
+export function needsPerson(row: ListRow): boolean {
+  return Boolean((row.kind === "monitor" && row.monitor.needsYou) || (row.kind === "loop" && row.loop.needsYou));
 }
 
 /** The sessions that need the person come first, and those with nothing to show last. */
@@ -105,6 +110,7 @@ function rankOfGroup({ counts, monitors, loops }: Group): number {
 }
 
 function byFolder({ target: a }: SessionFeed, { target: b }: SessionFeed): number {
-  if (a.project !== b.project) return a.project < b.project ? -1 : 1;
+  if (a.project !== b.project)
+    return basename(a.project).localeCompare(basename(b.project)) || a.project.localeCompare(b.project);
   return (a.listing?.openedAt ?? 0) - (b.listing?.openedAt ?? 0);
 }

@@ -1,7 +1,6 @@
-import type { Columns } from "./columns.ts";
-import { columnsFor } from "./columns.ts";
+import { type Columns, columnsFor } from "./columns.ts";
 import { overviewLayout } from "./layout.ts";
-import { type Group, isSelectable, type ListRow, rowsOf } from "./list.ts";
+import { type Group, isSelectable, type ListRow, needsPerson, rowsOf } from "./list.ts";
 import { type Panel, panelOf } from "./panel.ts";
 
 /** The part of the list that shows, and the panel under it. */
@@ -37,13 +36,14 @@ export class Overview {
     return this.rows.length === 0;
   }
 
-  /** The selection stays on its item while that is listed, and else in its place. */
+  /** The selection begins on what needs the person. It stays on its item while that is listed, and else in its place. */
   update(groups: Group[], hasHeadings: boolean): void {
-    const keys = [this.wantedKey, this.selected?.key];
+    const selectedKey = this.selected?.key;
     this.hasHeadings = hasHeadings;
     this.rows = rowsOf(groups, hasHeadings, this.filter);
     this.selectable = this.rows.filter(isSelectable);
-    const [wanted = -1, kept = -1] = keys.map((key) => this.selectable.findIndex((row) => row.key === key));
+    const wanted = this.selectable.findIndex(({ key }) => key === this.wantedKey);
+    const kept = this.selectable.findIndex((row) => (selectedKey ? row.key === selectedKey : needsPerson(row)));
     if (wanted >= 0) this.wantedKey = undefined;
     this.select([wanted, kept].find((index) => index >= 0) ?? this.index);
   }

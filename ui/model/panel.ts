@@ -72,12 +72,12 @@ function remarksOn(monitor: MonitorView, lines: string[], width: number): Toned[
   const { needsYou, isMuted, headline, log, phase, wakesOn } = monitor;
   const isErrorOutOfSight =
     headline?.isError && !lines.slice(2).some((line) => line.includes(headline.text.slice(0, 30)));
-  const silence =
-    phase.status === "running" ? `No output yet. The agent is woken when ${wakesOn.join(", or when ")}.` : "No output.";
+  const promise = monitor.owner ? ` The agent is woken when ${wakesOn.join(", or when ")}.` : "";
+  const silence = phase.status === "running" ? `No output yet.${promise}` : "No output.";
   return [
-    ...(needsYou ? toned(`It ${needsYou}.`, "warning", width) : []),
+    ...(needsYou ? toned(`It ${oneLine(needsYou, 1000)}. Press Enter to mark it as seen.`, "warning", width) : []),
     ...(isErrorOutOfSight && lines.length > 2 ? toned(headline.text, "error", width) : []),
-    ...(isMuted ? toned("It is muted, so its wakes wait. Press m to let them go.", "muted", width) : []),
+    ...(isMuted ? toned("It is muted, so it wakes no one. Press m to unmute it.", "muted", width) : []),
     ...logCaveats(log).flatMap((caveat) => toned(caveat, "warning", width)),
     ...(lines.length === 0 ? toned(silence, "muted", width) : []),
   ];

@@ -1,5 +1,5 @@
 import { plural } from "../../src/state/describe.ts";
-import { hasErrors, hasFailed } from "../../src/state/health.ts";
+import { hasErrors, hasFailed, needsIn } from "../../src/state/health.ts";
 import type { LoopView, MonitorView, WakesView } from "../../src/state/views.ts";
 import type { Toned } from "../theme.ts";
 
@@ -14,7 +14,7 @@ export function countsOf(
   now: number,
 ): Counts {
   return {
-    needs: [...monitors, ...loops].filter(({ needsYou }) => needsYou).length + (wakes?.needs?.length ?? 0),
+    needs: needsIn(monitors, loops, wakes).length,
     failed: monitors.filter(hasFailed).length,
     withErrors: monitors.filter((monitor) => hasErrors(monitor, now)).length,
     waiting: monitors.filter(({ isWaitingForInput }) => isWaitingForInput).length,
