@@ -37,8 +37,8 @@ export function loopBadge({ status, isDue, needsYou }: LoopView): Badge {
   return { glyph: "↻", word: isDue ? "due" : "active", tone: "accent" };
 }
 
-export function nameOf(item: MonitorView | LoopView): string {
-  return "keep" in item && item.keep ? `${item.name} (kept)` : item.name;
+export function nameOf({ name, keep }: MonitorView): string {
+  return keep ? `${name} (kept)` : name;
 }
 
 /** `:3000 :9229`. */

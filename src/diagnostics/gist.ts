@@ -1,7 +1,7 @@
 // The few lines of some output that a person should see first.
 import { type ErrorLine, Errors, type FoundError, type Rank } from "./errors.ts";
 import { kindOf, lineAt } from "./lines.ts";
-import { EXCEPTION, PYTHON_TRACE } from "./rules.ts";
+import { EXCEPTION, PLACE, PYTHON_TRACE } from "./rules.ts";
 
 const SUREST_FIRST: Rank[] = ["failed test", "sure", "likely", "possible"];
 
@@ -29,7 +29,7 @@ export function headOfMatch(text: string): string {
 }
 
 function bestLinesOf(error: FoundError, count: number): string[] {
-  const lines = error.lines.filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !opensPythonTrace(text));
+  const lines = error.lines.some(saysSomething) ? error.lines.filter(saysSomething) : error.lines;
   // A chain of exceptions ends with the one that began it.
   const telling = lines.findLast(({ text }) => kindOf(lineAt(text, 0)) === "cause");
   const orderOf = (line: ErrorLine): number => (line === telling ? -1 : line.order);
@@ -37,6 +37,7 @@ function bestLinesOf(error: FoundError, count: number): string[] {
   return lines.filter((line) => best.includes(line)).map(({ text }) => text);
 }
 
-function opensPythonTrace(line: string): boolean {
-  return line.endsWith("(most recent call last):");
+/** A rule has no words, and a line such as "Traceback (most recent call last):" only announces the next. */
+function saysSomething({ text }: ErrorLine): boolean {
+  return /[\p{L}\p{N}]/u.test(text) && (!text.endsWith(":") || PLACE.test(text));
 }

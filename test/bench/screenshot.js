@@ -6,7 +6,7 @@ import { CLI, ROOT } from "../support/world.js";
 import { inWorld } from "./measure.js";
 
 await inWorld(async (world) => {
-  const terminal = world.terminal([...CLI, "demo"], { columns: 124, rows: 28 });
+  const terminal = world.terminal([...CLI, "demo"], { columns: 130, rows: 28 });
   await terminal.shows(/ 4\d% module/);
   terminal.press("g");
   await terminal.shows(/▸.* dev server/);

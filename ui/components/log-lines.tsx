@@ -3,7 +3,7 @@ import { memo, type ReactElement } from "react";
 
 /**
  * Output that has been cleaned and cut to the width already. It goes in as ready-made strings, through a transform:
- * as text, Ink would measure each line again for every page that is turned, which takes more than a key's 16 ms.
+ * as text, Ink would measure each line again, and a page of CJK at 200×50 would take a third longer, close to 16 ms.
  */
 export const LogLines = memo(function LogLines({ lines }: { lines: string[] }): ReactElement | null {
   if (lines.length === 0) return null;

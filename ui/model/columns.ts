@@ -28,12 +28,12 @@ export interface Columns {
 export function columnsFor(rows: ListRow[], width: number): Columns {
   const from = (narrowest: number, cells: number): number => (width >= narrowest ? cells : 0);
   const monitors = rows.flatMap((row) => (row.kind === "monitor" ? row.monitor : []));
-  const items = [...monitors, ...rows.flatMap((row) => (row.kind === "loop" ? row.loop : []))];
+  const loops = rows.flatMap((row) => (row.kind === "loop" ? row.loop : []));
   const widest = (widths: number[]): number => widths.reduce((a, b) => Math.max(a, b), 0);
   const gap = width >= 130 ? 2 : 1;
   const fixed = {
     state: from(70, 9),
-    id: widest(items.map(({ id }) => id.length + 1)),
+    id: widest([...monitors, ...loops].map(({ id }) => id.length + 1)),
     ports: from(34, Math.min(widest(monitors.map(({ ports }) => describePortsBriefly(ports).length)), WIDEST_PORTS)),
     time: from(90, 8),
     output: from(100, width >= 160 ? 16 : 8),
@@ -45,6 +45,12 @@ export function columnsFor(rows: ListRow[], width: number): Columns {
   const used = Object.values(fixed).reduce((sum, cells) => sum + (cells > 0 ? cells + gap : 0), MARKS_WIDTH);
   const free = Math.max(width - used, 1);
   if (width < 56) return { ...fixed, gap, name: free, detail: 0 };
-  const name = Math.min(Math.max(widest(items.map((item) => widthOf(nameOf(item)))), 8), Math.ceil(free * NAME_SHARE));
+  // A loop's name goes on into the room of the ports.
+  const portsRoom = fixed.ports > 0 ? fixed.ports + gap : 0;
+  const names = [
+    ...monitors.map((each) => widthOf(nameOf(each))),
+    ...loops.map((each) => widthOf(each.name) - portsRoom),
+  ];
+  const name = Math.min(Math.max(widest(names), 8), Math.ceil(free * NAME_SHARE));
   return { ...fixed, gap, name, detail: free - name - gap };
 }
