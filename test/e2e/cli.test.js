@@ -250,7 +250,7 @@ test("wait prints the line that matches, exits with 124 when time is up, and fai
   const world = await withPi();
   await world.verb("run", `echo one; ${gate("go")}; echo two; ${gate("end")}`);
   for (const match of [[], ["--match", "two"]])
-    expect(await world.cli("wait", "1", ...match, "--timeout", "1s")).toMatchObject(refusal(124, /runs on/));
+    expect(await world.cli("wait", "1", ...match, "--timeout", "1s")).toMatchObject(refusal(124, /still running/));
   const waiting = world.cli("wait", "1", "--match", "^tw", "--timeout", "1m");
   world.write("go");
   expect(await waiting).toEqual({ code: 0, stdout: "two\n", stderr: "" });

@@ -91,7 +91,7 @@ test("the brief of each tool's result says how things stand, with no advice and 
     ["MonitorList", {}, /#1 .*running[\s\S]*#4 .*exit code 1/],
     ["MonitorStop", { monitorId: "1" }, /Monitor #1: stopped/],
     ["LoopCreate", { trigger: "5h", prompt: "look" }, /Loop #1 created[\s\S]*Next fire/],
-    ["LoopList", {}, /#1 .*active/],
+    ["LoopList", {}, /#1: look \(active\)/],
     ["LoopDelete", { id: "1" }, /Loop #1 is deleted/],
   ];
   const shownOf = (text) => Object.values(briefOfResult(text)).flat().join("\n");
