@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { load } from "../loader/entry.js";
 import { complaintAboutNode } from "../loader/node.js";
+import { complaintAboutSystem } from "../loader/system.js";
 
 try {
-  const complaint = complaintAboutNode(process.versions.node);
+  const complaint = complaintAboutSystem() ?? complaintAboutNode(process.versions.node);
   if (complaint) throw new Error(complaint);
   const { module, install } = await load("cli");
   await module.main(install);

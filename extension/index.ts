@@ -11,8 +11,12 @@ import {
 import * as tui from "@mariozechner/pi-tui";
 
 export default async function piMonitors(pi: ExtensionAPI): Promise<void> {
+  const sayAtStart = (message: string): unknown =>
+    pi.on("session_start", (_, ctx) => (ctx.hasUI ? ctx.ui.notify(message, "error") : console.error(message)));
   // Pi refuses to start if an extension throws, so even the loader is imported in here.
   try {
+    const complaint = (await import("../loader/system.js")).complaintAboutSystem();
+    if (complaint) return void sayAtStart(`pi-monitors: ${complaint}`);
     const { load } = await import("../loader/entry.js");
     const { module, install } = await load("extension");
     module.activate(pi, {
@@ -27,7 +31,6 @@ export default async function piMonitors(pi: ExtensionAPI): Promise<void> {
     });
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
-    const message = `pi-monitors could not load, so monitors and loops are off. ${cause}\n/reload tries again.`;
-    pi.on("session_start", (_, ctx) => (ctx.hasUI ? ctx.ui.notify(message, "error") : console.error(message)));
+    sayAtStart(`pi-monitors could not load, so monitors and loops are off. ${cause}\n/reload tries again.`);
   }
 }

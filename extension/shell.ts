@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Shell } from "../src/process/command.ts";
+import type { Shell } from "../src/process/invocation.ts";
 import { expandHome } from "../src/system/paths.ts";
 import type { Kit } from "./kit.ts";
 

@@ -74,12 +74,15 @@ function guardLazyImports(code) {
 function requireBanner(root) {
   return `import { createRequire as requireFrom } from "node:module";
 const requireInPackage = requireFrom(${JSON.stringify(join(root, "package.json"))});
-function require(name) {
-  try {
-    return requireInPackage(name);
-  } catch (error) {
-    if (error.code !== "MODULE_NOT_FOUND") throw error;
-    throw new Error(name + " is no longer installed. Type /reload in Pi to install it", { cause: error });
-  }
-}`;
+function inPackage(use) {
+  return (name) => {
+    try {
+      return use(name);
+    } catch (error) {
+      if (error.code !== "MODULE_NOT_FOUND") throw error;
+      throw new Error(name + " is no longer installed. Type /reload in Pi to install it", { cause: error });
+    }
+  };
+}
+const require = Object.assign(inPackage(requireInPackage), { resolve: inPackage(requireInPackage.resolve) });`;
 }

@@ -22,5 +22,5 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
-      - run: .ci/install-shells
+      - run: .ci/install-programs
       - run: npm test

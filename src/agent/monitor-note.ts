@@ -1,5 +1,5 @@
 import type { MonitorNote, Remark } from "../monitors/news.ts";
-import { describeLog, describePhase, describePorts, monitorLabel } from "../state/describe.ts";
+import { describeLackOfPty, describeLog, describePhase, describePorts, monitorLabel } from "../state/describe.ts";
 import type { Section } from "../wakes/source.ts";
 import { lastFilled, sectionOf, withBrief } from "./message.ts";
 import { adviceOn, claimsOf, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
@@ -48,6 +48,7 @@ export function monitorNote({ monitor, spec, remarks, backlog, cleared }: Monito
     said.map(({ model }) => model).join(" "),
     withdrawal,
     (isNewToAgent || isGone) && commandAndFolder(monitor),
+    promisesWakes && describeLackOfPty(monitor),
     promisesWakes && `You will be woken when ${wakesOn.join(", or when ")}.`,
     ...(phase.status === "running" ? [] : adviceOn(phase)),
     ...(isNewToAgent ? claimsOf(monitor) : []),

@@ -1,7 +1,14 @@
 // What the tools that start and change monitors answer.
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
-import { describeLog, describePhase, describePorts, describeProgress, monitorLabel } from "../state/describe.ts";
+import {
+  describeLackOfPty,
+  describeLog,
+  describePhase,
+  describePorts,
+  describeProgress,
+  monitorLabel,
+} from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { roughDuration } from "../time/duration.ts";
 import { notYours } from "./monitor-facts.ts";
@@ -36,6 +43,7 @@ export function startedResult(
   return [
     `Monitor #${monitor.id} started: ${monitor.name}`,
     readiness,
+    describeLackOfPty(monitor),
     monitor.kind === "herdr" && `The pane's status is ${monitor.outcome?.status} now.`,
     monitor.keep && "It is kept: it runs on when this Pi ends.",
     wakes,
@@ -86,6 +94,7 @@ export function updatedResult(
       ? `Monitor #${after.id} restarted: ${after.name}`
       : `Monitor #${after.id} is updated${progress ? `: ${progress}` : ""}.`,
     readiness,
+    restart && describeLackOfPty(after),
     (restart || match !== undefined) && promiseToWake(after),
     match !== undefined && !restart && "The pattern applies to the lines that come from now on.",
     after.keep && !before.keep && "It is kept: it runs on when this Pi ends.",

@@ -6,7 +6,7 @@ import { BRIEF_LINES, FENCED, lastFilled } from "./message.ts";
 const MOST_ITEMS = 6;
 /** How the lines begin that say how a monitor or a loop stands. The others are advice, headings and paths. */
 const STATE =
-  /^(?:## )?(?=(?:Monitor|Loop) #\d+[ :]|#\d+ \w+: )|^(?=It is (?:ready|not ready)|There are no |No line fits|Next fire)/;
+  /^(?:## )?(?=(?:Monitor|Loop) #\d+[ :]|#\d+ \w+: )|^(?=It is (?:ready|not ready)|There are no |No line fits|Its output comes|Next fire)/;
 const FAILURE = /^(?:## )?Monitor #\d+ .*: (?:.*; )?(?:error|down), /;
 
 export function briefOfResult(text: string): Brief {

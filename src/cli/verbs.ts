@@ -6,7 +6,7 @@ import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
 import type { WaitWish } from "../monitors/waiting.ts";
 import { defaultShell } from "../process/default-shell.ts";
 import { quoteForShell } from "../process/quoting.ts";
-import { describeEnding, plural } from "../state/describe.ts";
+import { describeEnding, describeLackOfPty, plural } from "../state/describe.ts";
 import { MAX_TEXT_BYTES } from "../state/limits.ts";
 import type { Ending } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
@@ -25,6 +25,7 @@ export async function run(project: Project, words: string[], options: MonitorReq
   const { monitor, twinId, wasRunning } = await project.start(request, shell);
   console.log(monitor.id);
   if (wasRunning) console.error(`pi-monitors: This is running already, as kept monitor ${monitor.id}.`);
+  if (monitor.lacksPty) console.error(`pi-monitors: ${describeLackOfPty(monitor)}`);
   if (twinId) console.error(`pi-monitors: The same command is also still running as monitor ${twinId}.`);
   if (options.ready && monitor.ready) await (await import("./ready.ts")).untilReady(project, monitor.id);
 }

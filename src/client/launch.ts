@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { restoreBundle } from "../../loader/held.js";
 import { complaintAboutNode, envForOwnNode, NODE, whyNodeDidNotRun } from "../../loader/node.js";
-import { send } from "../process/terminate.ts";
+import { send } from "../process/send.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { debug } from "../system/debug.ts";
 import { type Cancel, type Clock, sleepAwareClock } from "../time/clock.ts";

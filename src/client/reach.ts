@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { send } from "../process/terminate.ts";
+import { send } from "../process/send.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { type EngineMessages, PROTOCOL } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";

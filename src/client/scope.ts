@@ -1,5 +1,5 @@
 // Which sessions a dashboard shows.
-import { send } from "../process/terminate.ts";
+import { send } from "../process/send.ts";
 import { liveListings } from "../registry/listings.ts";
 import { allTargets, candidateTargets, type Target, type Wish } from "./find.ts";
 import { keyOf } from "./session-feed.ts";

@@ -2,9 +2,10 @@ import { statSync } from "node:fs";
 import { lstat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { identityOfFile, ifGone } from "../system/file-identity.ts";
 import { fitsGlob, type GlobPart, splitGlob } from "./glob.ts";
 import { PathWatch } from "./path-watch.ts";
-import { type Change, type Interest, identityOf, ifGone, TreeWatch } from "./tree-watch.ts";
+import { type Change, type Interest, TreeWatch } from "./tree-watch.ts";
 
 const SKIPPED_FOLDERS = new Set([".git", "node_modules"]);
 
@@ -57,9 +58,9 @@ export class GlobWatch {
 
     const known = before?.tree.files() ?? [];
     before?.tree.close();
-    const tree = new TreeWatch(interestIn(place.real, [...this.parts]), this.onTouch, this.onError);
+    const tree = new TreeWatch(place.root, interestIn(place.real, [...this.parts]), this.onTouch, this.onError);
     this.watched = { place, tree };
-    const changes = await tree.open(place.root);
+    const changes = await tree.open();
     if (before) await noteFormerFiles(known, before.place, changes);
     return changes;
   }
@@ -133,7 +134,7 @@ function isSamePlace(a: Place, b: Place): boolean {
 function identityOfFolder(path: string): string | undefined {
   try {
     const stats = statSync(path);
-    return stats.isDirectory() ? identityOf(stats) : undefined;
+    return stats.isDirectory() ? identityOfFile(stats) : undefined;
   } catch (error) {
     return ifGone(undefined)(error);
   }

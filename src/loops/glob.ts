@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
-import { ifGone } from "./tree-watch.ts";
+import { ifGone } from "../system/file-identity.ts";
 
 const CLOSERS: Record<string, string> = { "{": "}", "(": ")", "[": "]" };
 

@@ -1,6 +1,7 @@
-import { type FSWatcher, lstatSync, readlinkSync, watch } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
-import { ifGone } from "./tree-watch.ts";
+import { lstatSync, readlinkSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { system } from "../process/system.ts";
+import { ifGone } from "../system/file-identity.ts";
 
 /** Linux gives up on a path after this many links, which is how a circle of them ends. */
 const MOST_LINKS = 40;
@@ -10,7 +11,7 @@ const MOST_LINKS = 40;
  * is renamed or a link to it is changed, so every step of the way is watched.
  */
 export class PathWatch {
-  private readonly watchers: FSWatcher[] = [];
+  private readonly stoppers: (() => void)[] = [];
 
   constructor(
     private readonly onTouch: () => void,
@@ -38,18 +39,15 @@ export class PathWatch {
 
   /** Watches for one name to come or go in a folder. */
   expect(folder: string, name: string): void {
-    // A folder reports its own removal under its own name, which matters if the one above cannot be watched.
-    const names = [name, basename(folder)];
     try {
-      const watcher = watch(folder, (_, touched) => touched && names.includes(touched) && this.onTouch());
-      this.watchers.push(watcher.on("error", this.onError));
+      this.stoppers.push(system.watchName(folder, name, { touched: this.onTouch, failed: this.onError }));
     } catch (error) {
       ifGone(undefined)(error);
     }
   }
 
   close(): void {
-    for (const watcher of this.watchers.splice(0)) watcher.close();
+    for (const stop of this.stoppers.splice(0)) stop();
   }
 }
 

@@ -1,7 +1,9 @@
-import { type FSWatcher, type Stats, statSync, watch } from "node:fs";
+import { statSync } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { hasCode } from "../system/errors.ts";
+import { system } from "../process/system.ts";
+import type { FolderWatches } from "../process/system-interface.ts";
+import { identityOfFile, ifGone } from "../system/file-identity.ts";
 
 export type Change = "added" | "changed" | "removed";
 
@@ -10,27 +12,29 @@ export interface Interest {
   file(path: string): boolean;
 }
 
-const GONE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"];
-
 /**
- * Watches a tree with one system watch for each folder, and remembers only the names that matter. A general watcher
- * keeps a record for each file: on 50,000 of them, hundreds of megabytes and a stall of a second.
+ * Watches a tree, and remembers only the names that matter. A general watcher keeps a record for each file: on 50,000
+ * of them, hundreds of megabytes and a stall of a second.
  */
 export class TreeWatch {
-  private readonly folders = new Map<string, { watcher: FSWatcher; identity: string; files: Set<string> }>();
+  private readonly folders = new Map<string, { identity: string; files: Set<string> }>();
+  private readonly watches: FolderWatches;
   private touched = new Map<string, { folder: string; name: string }>();
   private isClosed = false;
 
   constructor(
+    private readonly root: string,
     private readonly interest: Interest,
     private readonly onTouch: () => void,
-    private readonly onError: (error: unknown) => void,
-  ) {}
+    onError: (error: unknown) => void,
+  ) {
+    this.watches = system.watchTree(root, { touched: (folder, name) => this.touch(folder, name), failed: onError });
+  }
 
   /** Resolves once the whole tree is watched, with the files that it found. */
-  async open(root: string): Promise<Map<string, Change>> {
+  async open(): Promise<Map<string, Change>> {
     const found = new Map<string, Change>();
-    await this.enter(root, found);
+    await this.enter(this.root, found);
     return found;
   }
 
@@ -48,7 +52,7 @@ export class TreeWatch {
       const files = this.folders.get(folder)?.files;
       // A folder may be a new one of the same name, which the old watch does not cover.
       const known = this.folders.get(path);
-      if (known && (!stats || identityOf(stats) !== known.identity)) this.leave(path, changes);
+      if (known && (!stats || identityOfFile(stats) !== known.identity)) this.leave(path, changes);
       if (stats?.isDirectory()) {
         if (files?.delete(name)) changes.set(path, "removed");
         if (this.interest.folder(path)) await this.enter(path, changes);
@@ -62,7 +66,7 @@ export class TreeWatch {
 
   close(): void {
     this.isClosed = true;
-    for (const { watcher } of this.folders.values()) watcher.close();
+    for (const folder of this.folders.keys()) this.watches.remove(folder);
     this.folders.clear();
   }
 
@@ -70,10 +74,10 @@ export class TreeWatch {
     if (this.isClosed || this.folders.has(folder)) return;
     const files = new Set<string>();
     try {
-      const identity = identityOf(statSync(folder));
+      const identity = identityOfFile(statSync(folder));
       // The watch comes before the listing, so that no file falls between them.
-      const watcher = watch(folder, (_, name) => name && this.touch(folder, name)).on("error", this.onError);
-      this.folders.set(folder, { watcher, identity, files });
+      this.watches.add(folder);
+      this.folders.set(folder, { identity, files });
     } catch (error) {
       return ifGone(undefined)(error);
     }
@@ -89,9 +93,9 @@ export class TreeWatch {
   }
 
   private leave(root: string, changes: Map<string, Change>): void {
-    for (const [folder, { watcher, files }] of this.folders) {
+    for (const [folder, { files }] of this.folders) {
       if (folder !== root && !folder.startsWith(`${root}/`)) continue;
-      watcher.close();
+      this.watches.remove(folder);
       this.folders.delete(folder);
       for (const name of files) changes.set(join(folder, name), "removed");
     }
@@ -101,17 +105,4 @@ export class TreeWatch {
     this.touched.set(join(folder, name), { folder, name });
     this.onTouch();
   }
-}
-
-/** An inode's number alone is reused at once. */
-export function identityOf({ ino, birthtimeMs }: Stats): string {
-  return `${ino} ${birthtimeMs}`;
-}
-
-/** Handles an error that only means that the path cannot be reached. */
-export function ifGone<T>(value: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, ...GONE)) return value;
-    throw error;
-  };
 }

@@ -45,7 +45,15 @@ const QUICK_END_MS = 10 * SECOND;
 const LAST_LINES_BYTES = 32 * 1024;
 
 /** Starts one run of a monitor, whose output it passes on. Never rejects. */
-export type Starter = (output: (stream: Stream, chunk: Buffer) => void) => Promise<Run>;
+type Starter = (output: (stream: Stream, chunk: Buffer) => void) => Promise<Run>;
+
+export interface Beginning {
+  starter: Starter;
+  /** A state that is known already, and so no news. */
+  outcome?: Outcome;
+  startedAt?: number;
+  lacksPty?: string;
+}
 
 export interface Surroundings {
   clock: Clock;
@@ -83,6 +91,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   console: Console | undefined;
   /** What a full-screen program showed when it ended. */
   private lastScreen: ScreenView | undefined;
+  private lacksPty: string | undefined;
   private inputOffset: number | undefined;
   private readonly activity = new Activity();
   private deadlines: Deadlines | undefined;
@@ -165,13 +174,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return this.outbox.owner;
   }
 
-  /** Resolves once the first run has been launched. `outcome` is a state that is known already, and so no news. */
-  begin(starter: Starter, outcome?: Outcome, startedAt = this.world.clock.now()): Promise<void> {
+  /** Resolves once the first run has been launched. */
+  begin({ starter, outcome, startedAt = this.world.clock.now(), lacksPty }: Beginning): Promise<void> {
     if (this.startedAt > 0) this.countRestart();
     this.startedAt = startedAt;
     this.stopping = undefined;
     this.progress = undefined;
     this.outcome = outcome;
+    this.lacksPty = lacksPty;
     this.hasHeard = false;
     this.cause = undefined;
     this.health = new Health();
@@ -352,6 +362,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       command: spec.kind === "herdr" ? `Herdr pane ${spec.target}` : spec.target,
       cwd: spec.cwd,
       terminal: spec.terminal,
+      lacksPty: this.lacksPty,
       keep: this.keep,
       owner: owner && { holder: owner.holder, sessionId: owner.sessionId },
       wakesOn: wakesOn(spec),
@@ -393,7 +404,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   }
 
   private get hasTerminalForOutputOnly(): boolean {
-    return isListenedTo(this.spec) && !this.spec.terminal;
+    return isListenedTo(this.spec) && !this.spec.terminal && !this.lacksPty;
   }
 
   private findGone(by: Stopper, earlierEnding?: string): void {

@@ -2,12 +2,13 @@ import { loadEmulator } from "../output/emulator.ts";
 import type { Pattern } from "../output/pattern.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell, Wiring } from "../process/invocation.ts";
+import { whyNoPty } from "../process/pty.ts";
 import { KEPT_MS, MAX_RUNNING_MONITORS, parseId } from "../state/limits.ts";
-import type { MonitorView, OpenMonitor, Outcome, Stopper } from "../state/views.ts";
+import type { MonitorView, OpenMonitor, Stopper } from "../state/views.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { subscribeToPane } from "./herdr.ts";
-import { Monitor, type Starter, type Surroundings } from "./monitor.ts";
+import { type Beginning, Monitor, type Surroundings } from "./monitor.ts";
 import type { Owner } from "./owner.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
 import { tryToLookUpPorts } from "./serving.ts";
@@ -47,9 +48,7 @@ export interface SupervisorSurroundings extends Surroundings {
   removed(monitor: Monitor): void;
 }
 
-interface Prepared {
-  starter: Starter;
-  outcome?: Outcome;
+interface Prepared extends Beginning {
   /** Gives up what was prepared, if it is not going to be started. */
   discard?(): void;
 }
@@ -97,7 +96,7 @@ export class Supervisor {
   /** `vouch` throws if the monitor is no longer wanted. It is asked at the last moment at which that leaves no trace. */
   async start(request: MonitorRequest, { cwd, shell, owner }: Origin, vouch = (): void => {}): Promise<Started> {
     const spec = this.check(request, cwd);
-    const { starter, outcome, discard } = await this.prepare(spec, shell, request.env);
+    const { discard, ...beginning } = await this.prepare(spec, shell, request.env);
     try {
       vouch();
       // Nothing waits between this and the launch, or a burst of starts would all see the same room.
@@ -111,7 +110,7 @@ export class Supervisor {
     monitor.keep = request.keep === true;
     monitor.serving.isAwaited = spec.startedBy === undefined;
     this.launches.set(monitor, { shell, env: request.env });
-    const launched = monitor.begin(starter, outcome);
+    const launched = monitor.begin(beginning);
     // A script can outlast the run that started it, and so wake the agent from outside any run.
     if (spec.startedBy === "script") monitor.outbox.isSelfMade = true;
     if (spec.startedBy) monitor.outbox.remark("started");
@@ -136,7 +135,7 @@ export class Supervisor {
       caughtUp: () => monitor.outbox.reading.readUpTo(monitor.log.view().end),
       cancelled: () => void this.discard(monitor),
     };
-    await monitor.begin(async (output) => relayed.run(output, events), undefined, call.startedAt);
+    await monitor.begin({ starter: async (output) => relayed.run(output, events), startedAt: call.startedAt });
     await tryToLookUpPorts([monitor]);
     return monitor.view();
   }
@@ -179,7 +178,7 @@ export class Supervisor {
       const shell = monitor.owner?.shell ?? launch?.shell ?? spareShell;
       // First, so that a restart which is refused leaves the monitor as it was.
       this.checkRoom(monitor.spec, monitor);
-      const { starter, outcome, discard } = await this.prepare(
+      const { discard, ...beginning } = await this.prepare(
         { ...monitor.spec, match: match?.source ?? monitor.spec.match },
         shell,
         launch?.env,
@@ -191,7 +190,7 @@ export class Supervisor {
       if (match) monitor.setMatch(match);
       if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
       monitor.serving.isAwaited = by === "agent" || isReadyAwaited;
-      const launched = monitor.begin(starter, outcome);
+      const launched = monitor.begin(beginning);
       if (by === "script") monitor.outbox.isSelfMade = true;
       if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
       await launched;
@@ -280,8 +279,10 @@ export class Supervisor {
     }
     // Here a failure is a refusal.
     if (spec.terminal) loadEmulator();
-    const launch = { command: spec.target, cwd: spec.cwd, shell, wiring: wiringOf(spec) };
-    return { starter: (output) => this.world.launcher.start({ ...launch, output }) };
+    const obstacle = wiringOf(spec) === "pipes" ? undefined : await whyNoPty();
+    if (obstacle && spec.terminal) throw new Error(`It cannot have a terminal, so nothing was started. ${obstacle}.`);
+    const launch = { command: spec.target, cwd: spec.cwd, shell, wiring: obstacle ? "pipes" : wiringOf(spec) } as const;
+    return { starter: (output) => this.world.launcher.start({ ...launch, output }), lacksPty: obstacle };
   }
 
   private prune(): void {

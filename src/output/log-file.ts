@@ -58,7 +58,7 @@ export class LogFile {
   /** A log that another process has written, and of which it has left this view. */
   static reopen({ path, start, end, restarts }: LogView, disk: DiskUse): LogFile {
     rmSync(`${path}.new`, { force: true });
-    const isLost = !existsSync(path) && end > start;
+    const isLost = !existsSync(path);
     const log = new LogFile(path, disk);
     if (isLost) log.fail("the temporary folder was emptied", end - start);
     log.end = isLost ? 0 : start + log.keptBytes;
@@ -75,7 +75,10 @@ export class LogFile {
 
   view(): LogView {
     const { path, start, end, restarts, failure } = this;
-    const error = failure && `${failure.lostBytes} bytes of output could not be saved: ${failure.cause}`;
+    const loss = failure?.lostBytes
+      ? `${failure.lostBytes} bytes of output could not be saved`
+      : "Output may be missing";
+    const error = failure && `${loss}: ${failure.cause}`;
     return { path, start, end, inode: this.inode, restarts, error };
   }
 

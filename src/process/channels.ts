@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { ReadStream } from "node:tty";
 import { hasCode } from "../system/errors.ts";
 import { OUT_OF_DESCRIPTORS } from "./descriptors.ts";
+import { nativePty } from "./pty.ts";
 
 /** Takes bytes that are valid only during the call. */
 export type Consumer = (chunk: Buffer) => void;
@@ -19,21 +20,39 @@ export interface Channel {
 }
 
 export interface Terminal extends Channel {
+  childEnd: number;
   master: number;
   path: string;
 }
 
 /** Every channel reads into this, so a flood allocates nothing. It is larger than any kernel buffer behind it. */
 const shared = Buffer.allocUnsafeSlow(512 * 1024);
+/** libuv asks for 64 KB for the pipes of `spawn`, and Linux doubles what is asked for. */
+const ROOM_OF_SPAWN_BYTES = 128 * 1024;
 const TERMINAL_BATCH_BYTES = 128 * 1024;
 
 /** The open pseudo-terminals' masters. Nothing can mark them close-on-exec, so each spawn has to mask them. */
 export const openMasters = new Set<number>();
 
 let pairs = 0;
+let isRoomy: boolean | undefined;
 
-/** A socket pair, as `spawn` would make itself: but only on one that we connect can we choose the buffer. */
-export async function openPipe(folder: string, consume: Consumer): Promise<Channel> {
+/**
+ * Whether our own pipes hold as much as those of `spawn`. On macOS they hold 8 KB, and a Node program that exits at once
+ * loses whatever did not fit. Nothing in Node asks for the size of a socket's buffer, so one is filled.
+ */
+export async function areOwnPipesRoomy(folder: string): Promise<boolean> {
+  if (isRoomy !== undefined) return isRoomy;
+  const { reader, childEnd } = await openPipe(folder, () => {});
+  childEnd.write(shared.subarray(0, ROOM_OF_SPAWN_BYTES));
+  isRoomy = childEnd.writableLength === 0;
+  childEnd.destroy();
+  reader.destroy();
+  return isRoomy;
+}
+
+/** A socket pair, as `spawn` would make itself. But that one allocates for each read, which a flood turns into 50 MB. */
+export async function openPipe(folder: string, consume: Consumer): Promise<Channel & { childEnd: Socket }> {
   const path = join(folder, `p${(pairs++).toString(36)}`);
   const server = createServer({ pauseOnConnect: true });
   let reader: Socket | undefined;
@@ -56,10 +75,8 @@ export function connectReader(path: string, consume: Consumer): Socket {
   return connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
 }
 
-/** node-pty's own `spawn` loses the last output of a command, so only its bare pseudo-terminal is used. */
 export function openTerminal(columns: number, rows: number, consume: Consumer): Terminal {
-  const opened: { master: number; slave: number; pty: string } = require("node-pty").native.open(columns, rows);
-  const { master, slave, pty: path } = opened;
+  const { master, slave, pty: path } = nativePty().open(columns, rows);
   const onread = { buffer: shared, callback: (size: number) => deliver(consume, readMore(master, size)) };
   const reader = new ReadStream(master, { onread } as SocketConstructorOpts);
   openMasters.add(master);

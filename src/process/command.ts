@@ -1,34 +1,15 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { COLUMNS, ROWS } from "../state/limits.ts";
 import type { Exit } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
-import { hasCode, messageOf } from "../system/errors.ts";
-import { restoreFolder } from "../system/private-folder.ts";
-import { type Channel, type Consumer, openMasters, openPipe, openTerminal } from "./channels.ts";
-import { isOutOfDescriptors, OUT_OF_DESCRIPTORS, requireDescriptors, withMasked } from "./descriptors.ts";
+import { messageOf } from "../system/errors.ts";
+import { isOutOfDescriptors, OUT_OF_DESCRIPTORS, requireDescriptors } from "./descriptors.ts";
 import { markGroup } from "./groups.ts";
-import { invocationOf, type Shell, type Wiring } from "./invocation.ts";
-import { Keyboard } from "./keyboard.ts";
 import { RelayedRun } from "./relayed-run.ts";
-import { EXIT_REPORT_MS, type Output, type Run, type Stream } from "./run.ts";
-import { send, type Termination, terminate } from "./terminate.ts";
+import { EXIT_REPORT_MS, type Output, type Run } from "./run.ts";
+import { send } from "./send.ts";
+import { type Launch, spawnCommand } from "./spawn.ts";
+import { type Termination, terminate } from "./terminate.ts";
 
-export type { Shell };
-
-export interface Launch {
-  command: string;
-  cwd: string;
-  shell: Shell;
-  wiring: Wiring;
-  output: Output;
-  /** All that it gets on its standard input. */
-  input?: string;
-}
-
-/** Given a height, a tool such as Vite clears its screen with that many blank lines. */
-const UNKNOWN_HEIGHT = 0;
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
 const STRAGGLER_DELAY_MS = 200;
@@ -77,20 +58,15 @@ export class Launcher {
   private async launch(launch: Launch): Promise<Run> {
     let chunks = 0;
     let isOver = false;
-    const consumer =
-      (stream: Stream): Consumer =>
-      (chunk) => {
-        chunks++;
-        // What a detached daemon writes later is read and dropped, so that it gets no SIGPIPE.
-        if (!isOver) launch.output(stream, chunk);
-      };
-    const channels: Channel[] = [];
+    const output: Output = (stream, chunk) => {
+      chunks++;
+      // What a detached daemon writes later is read and dropped, so that it gets no SIGPIPE.
+      if (!isOver) launch.output(stream, chunk);
+    };
     try {
-      const { child, keyboard } = await this.spawn(launch, channels, consumer);
-      if (child.pid === undefined) throw (await once(child, "error"))[0];
-      const { pid } = child;
+      const { child, pid, readers, keyboard } = await spawnCommand({ ...launch, output }, this.folder);
       const unmark = markGroup(this.folder, pid);
-      const closed = Promise.all(channels.map(({ reader }) => new Promise((done) => reader.once("close", done))));
+      const closed = Promise.all(readers.map((reader) => new Promise((done) => reader.once("close", done))));
       let stopping: Promise<Termination> | undefined;
       const exited = Promise.withResolvers<Pick<Exit, "code" | "signal">>();
       child.once("exit", (code, signal) => exited.resolve({ code: code ?? undefined, signal: signal ?? undefined }));
@@ -119,7 +95,6 @@ export class Launcher {
       };
       return { pid, keyboard, ended, stop };
     } catch (error) {
-      for (const { reader } of channels) reader.destroy();
       const cause = isOutOfDescriptors(error) ? OUT_OF_DESCRIPTORS : messageOf(error);
       return failedRun(`it could not start in ${launch.cwd}: ${cause}`);
     }
@@ -130,39 +105,6 @@ export class Launcher {
       .catch((error) => debug("cleaning up after a command", error))
       .finally(() => this.unfinished.delete(tracked));
     this.unfinished.add(tracked);
-  }
-
-  private async spawn(
-    { command, cwd, shell, wiring, input }: Launch,
-    channels: Channel[],
-    consumer: (stream: Stream) => Consumer,
-  ): Promise<{ child: ChildProcess; keyboard?: Keyboard }> {
-    try {
-      restoreFolder(this.folder);
-      if (wiring !== "terminal") channels.push(await openPipe(this.folder, consumer("stderr")));
-      if (wiring === "pipes") channels.unshift(await openPipe(this.folder, consumer("stdout")));
-      // From here on nothing waits, so no other child can inherit the terminal's slave.
-      const terminal =
-        wiring === "pipes"
-          ? undefined
-          : openTerminal(COLUMNS, wiring === "terminal" ? ROWS : UNKNOWN_HEIGHT, consumer("stdout"));
-      if (terminal) channels.unshift(terminal);
-      for (const { reader } of channels) reader.on("error", (error) => hasCode(error, "EIO") || debug("read", error));
-      const { program, args, env } = invocationOf(shell, command, wiring, terminal?.path);
-      const [stdout, stderr = stdout] = channels.map(({ childEnd }) => childEnd);
-      const child = withMasked(terminal ? [...openMasters, terminal.childEnd as number] : [...openMasters], (rest) =>
-        spawn(program, args, {
-          cwd,
-          env,
-          detached: true,
-          stdio: [input === undefined ? "ignore" : "pipe", stdout, stderr, ...rest],
-        }),
-      );
-      child.stdin?.on("error", (error) => debug("a command did not read its input", error)).end(input);
-      return { child, keyboard: terminal && wiring === "terminal" ? new Keyboard(terminal) : undefined };
-    } finally {
-      for (const channel of channels) channel.handedOver();
-    }
   }
 }
 

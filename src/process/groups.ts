@@ -3,16 +3,13 @@ import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:f
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { debug } from "../system/debug.ts";
-import { readStat } from "./procfs.ts";
 import type { ProcessRow } from "./row.ts";
+import { system } from "./system.ts";
 import { membersOf, processTable } from "./table.ts";
 import { terminate } from "./terminate.ts";
 
 /** The second form is that of an engine from an earlier release, which noted no exact start. */
 const MARK = /^group-(?<leader>\d+)-(?:in-(?<namespace>\d+)-at-(?<start>\d+)|\d+)$/;
-const IS_LINUX = process.platform === "linux";
-/** Without /proc, a mark holds the time just after the fork, and `lstart` can be the second before. */
-const START_TOLERANCE = IS_LINUX ? 0 : 2;
 /** A running engine touches its folder's files four times in this long. */
 const TOUCH_TOLERANCE_MS = 60_000;
 
@@ -22,9 +19,9 @@ const TOUCH_TOLERANCE_MS = 60_000;
  */
 export function markGroup(folder: string, leader: number): () => void {
   try {
-    const start = IS_LINUX ? readStat(leader)?.start : Math.floor(Date.now() / 1000);
-    if (start === undefined) throw new Error(`/proc has no process ${leader}.`);
-    const path = join(folder, `group-${leader}-in-${pidNamespace()}-at-${start}`);
+    const start = system.startOfNewChild(leader);
+    if (start === undefined) throw new Error(`There is no process ${leader}.`);
+    const path = join(folder, `group-${leader}-in-${system.pidNamespace()}-at-${start}`);
     writeFileSync(path, "", { mode: 0o600 });
     return () => rmSync(path, { force: true });
   } catch (error) {
@@ -42,7 +39,7 @@ export async function reapGroups(folder: string): Promise<void> {
   await Promise.all(
     names.map(async (name) => {
       const { leader, namespace, start } = MARK.exec(name)?.groups ?? {};
-      if (namespace !== undefined && Number(namespace) !== pidNamespace()) return;
+      if (namespace !== undefined && Number(namespace) !== system.pidNamespace()) return;
       const path = join(folder, name);
       const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
       if (touchedAt === undefined) return;
@@ -57,14 +54,9 @@ export async function reapGroups(folder: string): Promise<void> {
 function isStillMarkedGroup(mark: { leader: number; start?: number; touchedAt: number }, table: ProcessRow[]): boolean {
   const holder = table.find(({ pid }) => pid === mark.leader);
   if (holder && mark.start !== undefined) {
-    return holder.start <= mark.start && holder.start >= mark.start - START_TOLERANCE;
+    return holder.start <= mark.start && holder.start >= mark.start - system.startTolerance;
   }
   // A number is not reused while its group has a member. So one that dates from the engine's lifetime proves it ours.
   const leastAgeMs = Date.now() - mark.touchedAt - TOUCH_TOLERANCE_MS;
   return membersOf(table, mark.leader).some(({ ageSeconds }) => ageSeconds * 1000 >= leastAgeMs);
-}
-
-/** A process number means something only in the namespace that gave it out. A kernel may have no namespaces. */
-export function pidNamespace(): number {
-  return statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0;
 }

@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import { hasCode } from "../system/errors.ts";
 import type { Terminal } from "./channels.ts";
+import { nativePty } from "./pty.ts";
 
 const RETRY_MS = 20;
 const MOST_UNSENT_BYTES = 4 * 1024 * 1024;
@@ -24,7 +25,7 @@ export class Keyboard {
   }
 
   resize(columns: number, rows: number): void {
-    if (!this.terminal.reader.destroyed) require("node-pty").native.resize(this.terminal.master, columns, rows, 0, 0);
+    if (!this.terminal.reader.destroyed) nativePty().resize(this.terminal.master, columns, rows, 0, 0);
   }
 
   private flush(): void {

@@ -1,6 +1,4 @@
-import { listenersInLsof } from "./lsof.ts";
-import { listenersInProc } from "./proc-sockets.ts";
-import type { PortListener } from "./row.ts";
+import { system } from "./system.ts";
 import { membersOf, processTable } from "./table.ts";
 
 /** The TCP ports on which each of these commands' processes listen, in rising order. */
@@ -8,7 +6,7 @@ export async function portsOf(leaders: number[]): Promise<Map<number, number[]>>
   if (leaders.length === 0) return new Map();
   const table = await processTable();
   const trees = new Map(leaders.map((leader) => [leader, membersOf(table, leader).map(({ pid }) => pid)]));
-  const byPid = Map.groupBy(await listeners([...trees.values()].flat()), ({ pid }) => pid);
+  const byPid = Map.groupBy(await system.listeners([...trees.values()].flat()), ({ pid }) => pid);
   const ports = new Map<number, number[]>();
   for (const [leader, pids] of trees) {
     const found = new Set(pids.flatMap((pid) => byPid.get(pid) ?? []).map(({ port }) => port));
@@ -22,9 +20,5 @@ export async function portsOf(leaders: number[]): Promise<Map<number, number[]>>
 
 /** Whether anyone listens on this port. It is not connected to, since a server may log that, or accept only once. */
 export async function isPortTaken(port: number): Promise<boolean> {
-  return (await listeners("anyone")).some((listener) => listener.port === port);
-}
-
-function listeners(pids: number[] | "anyone"): Promise<PortListener[]> {
-  return process.platform === "linux" ? listenersInProc(pids) : listenersInLsof(pids);
+  return (await system.listeners("anyone")).some((listener) => listener.port === port);
 }

@@ -1,6 +1,5 @@
-import { readProc } from "./procfs.ts";
-import { readPs } from "./ps.ts";
 import type { ProcessRow } from "./row.ts";
+import { system } from "./system.ts";
 
 const families = new WeakMap<ProcessRow[], Map<number, ProcessRow[]>>();
 let last: Promise<unknown> = Promise.resolve();
@@ -10,7 +9,7 @@ let next: Promise<ProcessRow[]> | undefined;
 export function processTable(): Promise<ProcessRow[]> {
   next ??= last.then(() => {
     next = undefined;
-    const table = process.platform === "linux" ? readProc() : readPs();
+    const table = system.processes();
     last = Promise.allSettled([table]);
     return table;
   });

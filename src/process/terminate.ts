@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { debug } from "../system/debug.ts";
-import { hasCode } from "../system/errors.ts";
 import { identityOf, type ProcessRow } from "./row.ts";
+import { send } from "./send.ts";
 import { membersOf, processTable, withDescendants } from "./table.ts";
 
 const GRACE_MS = 5000;
@@ -42,16 +42,6 @@ export async function terminate(leader: number): Promise<Termination> {
     if (hadTriedSigkill && elapsed >= GIVE_UP_MS) break;
   }
   return { found, neededSigkill, survivors: members.length };
-}
-
-/** Whether `pid`, or with a minus sign that group, could be signalled. Signal 0 only asks. */
-export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch (error) {
-    if (hasCode(error, "ESRCH", "EPERM")) return false;
-    throw error;
-  }
 }
 
 /** Decides when a process that began during the stop gets SIGTERM. Only once, as many take a second for "quit now". */

@@ -93,6 +93,10 @@ export function logCaveats({ start, error }: LogView): string[] {
   return error ? [...dropped, oneLine(error)] : dropped;
 }
 
+export function describeLackOfPty({ lacksPty }: MonitorView): string | undefined {
+  return lacksPty && `Its output comes through pipes, on which some programs hold their lines back. ${lacksPty}.`;
+}
+
 export function describeLog(log: LogView): string {
   return [`Log: ${log.path}`, ...logCaveats(log).map((caveat) => `${caveat}.`)].join("\n");
 }

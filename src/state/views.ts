@@ -19,6 +19,8 @@ export interface MonitorView {
   command: string;
   cwd: string;
   terminal: boolean;
+  /** Why its lines come through pipes, although they are listened to. */
+  lacksPty?: string;
   /** It outlives its Pi. */
   keep: boolean;
   /** The open session that it wakes. `holder` tells two Pi processes with one session apart. */

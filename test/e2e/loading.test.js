@@ -100,8 +100,6 @@ describe("a bundle", () => {
     expect(refusal.text).toMatch(/headless is no longer installed.*\/reload/);
     const { text } = await pi.call("MonitorCreate", { command: "cat", match: "ready" });
     expect(text).toMatch(/node-pty is no longer installed.*\/reload/);
-    await world.model.wake(/node-pty/);
-    await pi.until(() => pi.events.filter(({ type }) => type === "agent_settled").length === 3);
     await pi.command("/test-reload");
     await expectMonitorsToWork(world, pi);
   });
@@ -185,7 +183,9 @@ describe("Pi starts, and says why we did not load,", () => {
     const world = await newWorld();
     const { root, packages } = copyPackage(world);
     remove(join(root, "loader"));
-    expect(await (await world.pi({ packages })).notification(/could not load/)).toContain("loader/entry.js");
+    expect(await (await world.pi({ packages })).notification(/could not load/)).toMatch(
+      /Cannot find module .*loader\//,
+    );
   });
 });
 

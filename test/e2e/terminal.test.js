@@ -1,11 +1,9 @@
-import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
+import { lacks } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
 import { gate } from "../support/world.js";
 
-const lacks = (...programs) =>
-  programs.some((program) => spawnSync("sh", ["-c", `command -v ${program}`]).status !== 0);
 const NEW_REPOSITORY = "git init -q . && git config user.name test && git config user.email test@example.com";
 const QUESTION = /waiting for input/;
 const END = /completed, exit code 0[\s\S]*Prompt: SAY-DONE/;

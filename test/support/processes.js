@@ -20,3 +20,7 @@ export async function runToEnd(program, args, { input = "", ...options } = {}) {
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   return { code, stdout, stderr };
 }
+
+export function lacks(...programs) {
+  return programs.some((program) => spawnSync("sh", ["-c", `command -v ${program}`]).status !== 0);
+}

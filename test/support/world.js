@@ -3,7 +3,7 @@ import { appendFileSync, globSync, mkdirSync, mkdtempSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { reapGroups } from "../../src/process/groups.ts";
-import { send } from "../../src/process/terminate.ts";
+import { send } from "../../src/process/send.ts";
 import { holderOf } from "../../src/registry/lock.ts";
 import { isHere } from "../../src/registry/presence.ts";
 import { ScriptedModel } from "./model.js";

@@ -1,6 +1,13 @@
 // What is shown under the list, of the row that is selected.
 import { LogReader } from "../../src/output/log-reader.ts";
-import { describeBytes, describePhase, describePorts, logCaveats, projectName } from "../../src/state/describe.ts";
+import {
+  describeBytes,
+  describeLackOfPty,
+  describePhase,
+  describePorts,
+  logCaveats,
+  projectName,
+} from "../../src/state/describe.ts";
 import type { MonitorView } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
 import { oneLine } from "../../src/text/text.ts";
@@ -79,12 +86,13 @@ function remarksOn(monitor: MonitorView, lines: string[], width: number): Toned[
     ...(isErrorOutOfSight && lines.length > 2 ? toned(headline.text, "error", width) : []),
     ...(isMuted ? toned("It is muted, so it wakes no one. Press m to unmute it.", "muted", width) : []),
     ...logCaveats(log).flatMap((caveat) => toned(caveat, "warning", width)),
+    ...toned(describeLackOfPty(monitor) ?? "", "muted", width),
     ...(lines.length === 0 ? toned(silence, "muted", width) : []),
   ];
 }
 
 function toned(text: string, tone: Toned["tone"], width: number): Toned[] {
-  return wrapWords(text, width).map((line) => ({ text: line, tone }));
+  return text === "" ? [] : wrapWords(text, width).map((line) => ({ text: line, tone }));
 }
 
 function lastRowsOf({ log, screen }: MonitorView, width: number, count: number): string[] {

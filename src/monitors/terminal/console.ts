@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Screen } from "../../output/screen.ts";
-import { whatBlocks } from "../../process/blocked.ts";
 import type { Run } from "../../process/run.ts";
+import { system } from "../../process/system.ts";
+import { membersOf, processTable } from "../../process/table.ts";
 import { COLUMNS, ROWS } from "../../state/limits.ts";
 import { debug } from "../../system/debug.ts";
 import { Alarm } from "../../time/alarm.ts";
@@ -173,7 +174,8 @@ export class Console {
     const { version } = this;
     const pid = this.program.run()?.pid;
     if (pid === undefined || this.question(true) === undefined) return;
-    const blocker = await whatBlocks(pid);
+    const members = membersOf(await processTable(), pid);
+    const blocker = await system.whatBlocks(members.map((member) => member.pid));
     if (version !== this.version || this.quiet.isSet) return;
     if (blocker === "something else") this.quiet.setIn(LOOK_AGAIN_MS);
     const question = blocker === "something else" ? undefined : this.question(blocker === "terminal");

@@ -1,8 +1,7 @@
 import { sequencesOf } from "../../process/key-names.ts";
+import { system } from "../../process/system.ts";
 import { checkSizes } from "../../state/limits.ts";
 
-/** A terminal that gathers a line silently drops what lies beyond this. */
-const LONGEST_LINE_BYTES = process.platform === "linux" ? 4095 : 1023;
 const MOST_KEYS = 500;
 const ENTER = "\r";
 const END_OF_FILE = "\x04";
@@ -25,9 +24,9 @@ export function strokesOf(input: Input, hasApplicationKeys: boolean): string[] {
   const line = (input.text ?? "").replace(/\r?\n$/, "");
   if (/[\r\n]/.test(line)) throw new Error("text holds several lines. Send one line at a time.");
   const bytes = Buffer.byteLength(line);
-  if (bytes > LONGEST_LINE_BYTES) {
+  if (bytes > system.longestLineBytes) {
     throw new Error(
-      `text is ${bytes} bytes long, and a terminal takes ${LONGEST_LINE_BYTES} in a line. Put it in a file for the command to read.`,
+      `text is ${bytes} bytes long, and a terminal takes ${system.longestLineBytes} in a line. Put it in a file for the command to read.`,
     );
   }
   const isKey = line.length === 1 && line < " ";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseLsof } from "../../src/process/lsof.ts";
+import { parseLsof } from "../../src/process/macos/lsof.ts";
 
 test("each address belongs to the process above it, with or without a descriptor's line", () => {
   const output = "p501\nf22\nn*:3000\nf23\nn[::1]:5173\np77\nn127.0.0.1:80\nn[fe80::1%lo0]:65535\n";

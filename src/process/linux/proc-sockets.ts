@@ -2,8 +2,8 @@
 import { readdirSync, readlinkSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { hasCode } from "../system/errors.ts";
-import type { PortListener } from "./row.ts";
+import { hasCode } from "../../system/errors.ts";
+import type { PortListener } from "../row.ts";
 
 const LISTEN = "0A";
 const LINKS_PER_TURN = 256;

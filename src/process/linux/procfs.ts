@@ -2,8 +2,8 @@
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
 import { uptime } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { hasCode } from "../system/errors.ts";
-import type { ProcessRow } from "./row.ts";
+import { hasCode } from "../../system/errors.ts";
+import type { ProcessRow } from "../row.ts";
 
 /** USER_HZ, which is the same on every architecture that Node runs on. */
 const TICKS_PER_SECOND = 100;

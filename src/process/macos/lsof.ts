@@ -1,6 +1,5 @@
-// The listening sockets on a system with no /proc, such as macOS.
 import { execFile } from "node:child_process";
-import type { PortListener } from "./row.ts";
+import type { PortListener } from "../row.ts";
 
 const TIME_LIMIT_MS = 5000;
 /** No names for hosts or ports, no warnings, and only the fields for the process and the address. */

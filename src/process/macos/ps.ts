@@ -1,7 +1,6 @@
-// The processes on a system with no /proc, such as macOS.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import type { ProcessRow } from "./row.ts";
+import type { ProcessRow } from "../row.ts";
 
 const COLUMNS = ["pid", "ppid", "pgid", "sess", "stat", "rss", "time", "lstart"].flatMap((name) => ["-o", `${name}=`]);
 const TIME_LIMIT_MS = 2000;
@@ -9,7 +8,7 @@ const TIME_LIMIT_MS = 2000;
 export async function readPs(signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS)): Promise<ProcessRow[]> {
   const listing = promisify(execFile)("ps", ["-A", ...COLUMNS], {
     // The form of `lstart` depends on the language and the time zone.
-    env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" },
+    env: { PATH: `${process.env.PATH}:/bin`, LC_ALL: "C", TZ: "UTC" },
     maxBuffer: 64 * 1024 * 1024,
     // Unlike `timeout`, a signal does not wait for a `ps` that cannot be killed.
     signal,

@@ -1,7 +1,5 @@
 import { readdir, readFile, readlink } from "node:fs/promises";
-import { membersOf, processTable } from "./table.ts";
-
-type Blocker = "terminal" | "something else" | "unknown";
+import type { Blocker } from "../system-interface.ts";
 
 /** The kernel's functions in which a thread waits: to read, for a set of files, for another thread, or surely for no terminal. */
 const READING = /^(?:wait_woken|n_tty_read)/;
@@ -10,11 +8,9 @@ const FOR_A_THREAD = /futex/;
 const OTHERWISE = /^(?:hrtimer_nanosleep|do_nanosleep|do_wait|kernel_wait4|(?:anon_)?pipe_(?:read|write)|sigsuspend)/;
 const TERMINAL = /^\/dev\/(?:pts\/\d|tty)/;
 
-/** What a command's processes are waiting for. Only Linux tells, and not for one that waits for its terminal among other things. */
-export async function whatBlocks(leader: number): Promise<Blocker> {
-  if (process.platform !== "linux") return "unknown";
-  const members = membersOf(await processTable(), leader);
-  return together(await Promise.all(members.map(({ pid }) => blockerOfProcess(`/proc/${pid}`).catch(untold))));
+/** It cannot tell for a process that waits for its terminal among other things. */
+export async function whatBlocks(pids: number[]): Promise<Blocker> {
+  return together(await Promise.all(pids.map((pid) => blockerOfProcess(`/proc/${pid}`).catch(untold))));
 }
 
 /** A process can end before it is read, or belong to another user, and then tells nothing. */

@@ -1,0 +1,24 @@
+import { statSync } from "node:fs";
+import { textIn } from "../../system/files.ts";
+import type { System } from "../system-interface.ts";
+import { whatBlocks } from "./blocked.ts";
+import { watchName, watchTree } from "./inotify.ts";
+import { listenersInProc } from "./proc-sockets.ts";
+import { readProc, readStat } from "./procfs.ts";
+
+/** It reads /proc and runs no program, so a container needs nothing installed. */
+export const linux: System = {
+  processes: readProc,
+  listeners: listenersInProc,
+  whatBlocks,
+  // A signal reaches a zombie too, and in a container nothing may ever reap one.
+  isAlive: (pid) => readStat(pid)?.isDead === false,
+  startOfNewChild: (pid) => readStat(pid)?.start,
+  startTolerance: 0,
+  // A kernel may have no namespaces.
+  pidNamespace: () => statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0,
+  bootId: () => textIn("/proc/sys/kernel/random/boot_id") ?? "",
+  longestLineBytes: 4095,
+  watchTree,
+  watchName,
+};

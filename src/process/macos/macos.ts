@@ -1,0 +1,20 @@
+import { send } from "../send.ts";
+import type { System } from "../system-interface.ts";
+import { watchName, watchTree } from "./fsevents.ts";
+import { listenersInLsof } from "./lsof.ts";
+import { readPs } from "./ps.ts";
+
+export const macos: System = {
+  processes: readPs,
+  listeners: listenersInLsof,
+  whatBlocks: async () => "unknown",
+  isAlive: (pid) => send(pid, 0),
+  // This is the time just after the fork, and `lstart` can be the second before.
+  startOfNewChild: () => Math.floor(Date.now() / 1000),
+  startTolerance: 2,
+  pidNamespace: () => 0,
+  bootId: () => "",
+  longestLineBytes: 1023,
+  watchTree,
+  watchName,
+};

@@ -1,0 +1,11 @@
+import { hasCode } from "../system/errors.ts";
+
+/** Whether `pid`, or with a minus sign that group, could be signalled. Signal 0 only asks. */
+export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch (error) {
+    if (hasCode(error, "ESRCH", "EPERM")) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+// All that differs between the systems that pi-monitors runs on.
+import type { PortListener, ProcessRow } from "./row.ts";
+
+export type Blocker = "terminal" | "something else" | "unknown";
+
+export interface System {
+  processes(): Promise<ProcessRow[]>;
+  /** The TCP sockets on which these processes listen. */
+  listeners(pids: number[] | "anyone"): Promise<PortListener[]>;
+  /** What these processes are waiting for, taken together. */
+  whatBlocks(pids: number[]): Promise<Blocker>;
+  isAlive(pid: number): boolean;
+  /** The `start` of a child that has just been spawned, or up to `startTolerance` more. */
+  startOfNewChild(pid: number): number | undefined;
+  startTolerance: number;
+  /** A process number means something only in the namespace that gave it out. */
+  pidNamespace(): number;
+  /** Changes when the machine starts, if the system tells. */
+  bootId(): string;
+  /** A terminal that gathers a line silently drops what lies beyond this. */
+  longestLineBytes: number;
+  watchTree(root: string, hearer: TreeHearer): FolderWatches;
+  /** Tells when this name may have come to mean something else in its folder. Returns how to stop. */
+  watchName(folder: string, name: string, hearer: NameHearer): () => void;
+}
+
+export interface NameHearer {
+  touched(): void;
+  failed(error: unknown): void;
+}
+
+export interface TreeHearer {
+  touched(folder: string, name: string): void;
+  failed(error: unknown): void;
+}
+
+/** The folders of one tree whose entries are to be heard of. The root is added first. */
+export interface FolderWatches {
+  /** Throws if the folder cannot be watched. */
+  add(folder: string): void;
+  remove(folder: string): void;
+}
