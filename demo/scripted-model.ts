@@ -6,50 +6,74 @@ const BANNER = [
   "To use your own model: npm start -- --own-model",
 ];
 
-/** What to do on hearing something, and what to say once that is done. */
+/** On hearing something, the model takes these steps, one for each request. A step may read the last tool's result. */
 const STORY = [
   {
-    hears: /^Watch this project/,
-    says: "I'll start the watcher.",
-    calls: [
-      ["monitor", { command: "python3 watch_bugs.py", description: "bug watcher", prompt: "Fix the bug, then build." }],
+    hears: /^Start the dev server/,
+    steps: [
+      {
+        says: "I'll start it with plain bash, as models do. That call would never return, so watch what becomes of it.",
+        calls: [["bash", { command: "npm run dev" }]],
+      },
+      {
+        says: (result) =>
+          `It has moved to the background, and listens on port ${/listens on port (\d+)/.exec(result)?.[1]}. Now the build.`,
+        calls: [
+          [
+            "MonitorCreate",
+            { command: "npm run build", description: "build", onDone: "Fix it, or follow the deploy." },
+          ],
+        ],
+      },
+      { says: "The build runs in the background, and its end will wake me." },
     ],
-    ends: "It is running, and will wake me if it finds something.",
   },
   {
-    hears: /total\(\[\(5, 3\)\]\) is 8/,
-    says: "The cart adds where it should multiply. I'll fix that, and build.",
-    calls: [
-      ["edit", { path: "cart.py", edits: [{ oldText: "price + quantity", newText: "price * quantity" }] }],
-      ["MonitorCreate", { command: "python3 build.py", description: "release build", onDone: "Follow the deploy." }],
+    hears: /TypeError[\s\S]*cart\.js:2/,
+    steps: [
+      {
+        says: "The cause is 900 lines above the end, and the wake has brought it: cart.js, line 2. I'll fix that, and build again.",
+        calls: [
+          ["edit", { path: "cart.js", edits: [{ oldText: "item.offer.quantity", newText: "item.quantity" }] }],
+          ["MonitorUpdate", { monitorId: "2", restart: true }],
+        ],
+      },
+      { says: "Fixed, without reading the log. The build is running again." },
     ],
-    ends: "Fixed. The build runs in the background.",
   },
   {
-    hears: /Follow the deploy/,
-    says: "The build has completed. I'll poll the deploy with a check, which costs no turn until it changes.",
-    calls: [["LoopCreate", { trigger: "2s", check: "python3 deploy_status.py", prompt: "Report on the deploy." }]],
-    ends: "The loop is set.",
+    hears: /Uploaded shop/,
+    steps: [
+      {
+        says: "The build has passed. I'll poll the deploy with a check, which costs no turn until its answer changes.",
+        calls: [["LoopCreate", { trigger: "2s", check: "node deploy-status.js", prompt: "Report on the deploy." }]],
+      },
+      { says: "The loop is set." },
+    ],
   },
-  { hears: /^rolling out$/m, says: "The deploy is rolling out." },
   {
-    hears: /^healthy$/m,
-    says: "The deploy is healthy, so the loop can go.",
-    calls: [["LoopDelete", { id: "1" }]],
-    ends: "That is the end of the story: bug found, fixed, built and deployed. The watcher is still running.",
+    hears: /^\+?healthy$/m,
+    steps: [
+      { says: "The deploy is healthy, so the loop can go.", calls: [["LoopDelete", { id: "1" }]] },
+      { says: "That is the end of the story: built, fixed and deployed. The dev server is still running." },
+    ],
   },
+  { hears: /^rolling out$/m, steps: [{ says: "The deploy is rolling out." }] },
 ];
 
+const textOf = ({ content }) => (typeof content === "string" ? content : content.map((part) => part.text).join(""));
+
 function reply({ messages }) {
-  const heard = messages.findLast(({ role }) => role === "user").content;
-  const text = typeof heard === "string" ? heard : heard.map((part) => part.text).join("");
-  const scene = STORY.find(({ hears }) => hears.test(text));
-  if (!scene) return fauxAssistantMessage(`I am only a script, and have no answer to that. ${BANNER[1]}`);
-  const last = messages.findLast(({ role }) => role !== "system");
-  if (last.role === "toolResult")
-    return fauxAssistantMessage(last.isError ? "That failed, so the story stops here." : scene.ends);
-  const calls = (scene.calls ?? []).map(([name, args]) => fauxToolCall(name, args));
-  return fauxAssistantMessage([fauxText(scene.says), ...calls], { stopReason: calls.length > 0 ? "toolUse" : "stop" });
+  const heardAt = messages.findLastIndex(({ role }) => role === "user");
+  const since = messages.slice(heardAt + 1);
+  const results = since.filter(({ role }) => role === "toolResult");
+  if (results.some(({ isError }) => isError)) return fauxAssistantMessage("That failed, so the story stops here.");
+  const scene = STORY.find(({ hears }) => hears.test(textOf(messages[heardAt])));
+  const step = scene?.steps[since.filter(({ role }) => role === "assistant").length];
+  if (!step) return fauxAssistantMessage(`I am only a script, and have no answer to that. ${BANNER[1]}`);
+  const says = typeof step.says === "string" ? step.says : step.says(textOf(results.at(-1)));
+  const calls = (step.calls ?? []).map(([name, args]) => fauxToolCall(name, args));
+  return fauxAssistantMessage([fauxText(says), ...calls], { stopReason: calls.length > 0 ? "toolUse" : "stop" });
 }
 
 export default function scriptedModel(pi) {

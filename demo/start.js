@@ -1,23 +1,22 @@
 // Opens Pi with pi-monitors on a copy of the sample project. With no terminal, prints the story instead.
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 
-const PROMPT = "Watch this project with watch_bugs.py. Fix what it finds, run build.py, and follow deploy_status.py.";
+const PROMPT = "Start the dev server. Then run the build, fix what fails, and follow the deploy with deploy-status.js.";
 const STORY_LIMIT_MS = 55_000;
 
 const root = dirname(import.meta.dirname);
 const hasOwnModel = process.argv.includes("--own-model");
 const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
 
-if (spawnSync("python3", ["--version"]).error) fail("The sample project needs python3. Install it, and try again.");
 if (hasOwnModel && !hasTerminal) fail("--own-model needs a terminal.");
 
 const scratch = mkdtempSync(join(tmpdir(), "pi-demo-"));
-const project = join(scratch, "cart");
+const project = join(scratch, "shop");
 const sessions = join(scratch, "sessions");
 mkdirSync(sessions);
 cpSync(join(root, "demo", "project"), project, { recursive: true });

@@ -5,8 +5,8 @@ import { ROOT } from "../support/world.js";
 
 test("with no terminal, the demo prints its whole story", async () => {
   const { code, stdout } = await (await newWorld()).run([process.execPath, join(ROOT, "demo/start.js")]);
-  expect(stdout).toMatch(
-    /model is a script[\s\S]*BUG cart\.py[\s\S]*Successfully replaced[\s\S]*completed, exit code 0[\s\S]*Loop #1 created[\s\S]*\n +healthy/,
-  );
+  expect(stdout).toMatch(/model is a script[\s\S]*localhost:(\d+)[\s\S]*moved to the background.*listens on port \1/);
+  expect(stdout).toMatch(/Wake:[\s\S]*exit code 1[\s\S]*TypeError[\s\S]*cart\.js:2[\s\S]*Successfully replaced/);
+  expect(stdout).toMatch(/completed, exit code 0[\s\S]*Loop #1 created[\s\S]*healthy/);
   expect(code).toBe(0);
 });
