@@ -1,8 +1,8 @@
 // What it costs that a bash call can move to the background, and how fast one is after it has moved.
 import { gate, ROOT } from "../support/world.js";
-import { inWorld, median, repeat, STAMP, timed } from "./measure.js";
+import { floodOf, inWorld, median, repeat, STAMP, timed } from "./measure.js";
+import { installPeer } from "./peer.js";
 import { printer } from "./samples.js";
-import { floodOf, installPeer } from "./versus.js";
 
 const WARM_UP_CALLS = 5;
 const SHORT_CALLS = 101;

@@ -1,8 +1,8 @@
 // How soon the wake for a long run that fails comes, with its error.
 import { ROOT } from "../support/world.js";
-import { inWorld, repeat, STAMP } from "./measure.js";
+import { floodOf, inWorld, repeat, STAMP } from "./measure.js";
+import { installPeer } from "./peer.js";
 import { printer } from "./samples.js";
-import { floodOf, installPeer } from "./versus.js";
 
 const ERROR = "a.c:1:1: error: NEEDLE";
 const TRIES = 3;

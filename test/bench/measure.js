@@ -1,6 +1,7 @@
 // What the benchmarks share. They read /proc, so they run on Linux only.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { World } from "../support/world.js";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -57,4 +58,23 @@ export function overPi(pi, measure) {
   const isEngine = (pid) => /engine\.mjs/.test(pid && readFileSync(`/proc/${pid}/cmdline`, "utf8"));
   const children = readFileSync(`/proc/${pi.pid}/task/${pi.pid}/children`, "utf8").split(" ");
   return [pi.pid, ...children.filter(isEngine)].reduce((sum, pid) => sum + measure(pid), 0);
+}
+
+/** How long a command that begins with the stamp takes to wake the agent, and what it costs Pi meanwhile. */
+export async function floodOf(world, pi, start) {
+  const before = overPi(pi, (pid) => megabytes(pid, "VmHWM"));
+  let isOver = false;
+  let stall = 0;
+  async function probe() {
+    await pi.settled();
+    while (!isOver) {
+      stall = Math.max(stall, await timed(() => pi.request("get_state")));
+      await sleep(5);
+    }
+  }
+  const probing = probe();
+  const ms = await stampToWake(world, start);
+  isOver = true;
+  await probing;
+  return { ms, stall, memory: overPi(pi, (pid) => megabytes(pid, "VmHWM")) - before };
 }

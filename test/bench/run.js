@@ -3,15 +3,31 @@ import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { CLI } from "../support/world.js";
+import { adoption } from "./adoption.js";
 import { bash } from "./bash.js";
 import { engine } from "./engine.js";
 import { failed } from "./failed.js";
+import { pattern } from "./pattern.js";
 import { following, projects, screens } from "./screens.js";
 import { terminal } from "./terminal.js";
 import { neighbours, shapes } from "./throughput.js";
 import { memory, versus } from "./versus.js";
 
-const BENCHMARKS = { versus, bash, failed, memory, shapes, neighbours, engine, terminal, screens, projects, following };
+const BENCHMARKS = {
+  versus,
+  adoption,
+  bash,
+  failed,
+  pattern,
+  memory,
+  shapes,
+  neighbours,
+  engine,
+  terminal,
+  screens,
+  projects,
+  following,
+};
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { megabytes: { type: "string", default: "256" } },

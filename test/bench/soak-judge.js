@@ -17,7 +17,8 @@ export function fateOf(item, { world, text, kills }) {
   const times = text.split(item.token).length - 1;
   if (times > 1) return "REPEATED";
   const isTold = (words) => new RegExp(`^(?:## )?Monitor #${item.id} \\(.*\\): .*(?:${words})`, "m").test(text);
-  if (times === 1) return item.kind === "end" && !isTold("completed, exit code 0") ? "CUT SHORT" : "delivered once";
+  const isEnd = item.kind !== "line" && item.kind !== "event";
+  if (times === 1) return isEnd && !isTold("completed, exit code 0") ? "CUT SHORT" : "delivered once";
   if (item.wasRefused) return "refused during a kill";
 
   const later = kills.filter(({ at }) => at > item.askedAt);

@@ -5,7 +5,8 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "n
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CLI } from "../support/world.js";
+import { moveCall } from "../support/bash-calls.js";
+import { CLI, gate } from "../support/world.js";
 import { descriptors, inWorld, megabytes } from "./measure.js";
 import { fateOf, messagesIn } from "./soak-judge.js";
 import { enginesOf, processesOf, signal } from "./soak-processes.js";
@@ -62,6 +63,7 @@ await inWorld(async (world) => {
     const n = standing++;
     const options = kept(n % 17 === 1);
     if (n % 30 === 0) return run(`while :; do seq 20000; sleep 0.2; done # ${n}`, "--match", "never");
+    if (n % 20 === 5) return run(`while :; do printf '\\033[H'; seq 40; date; sleep 1; done # ${n}`, "--terminal");
     if (n % 10 === 0) return run(`while :; do date; sleep 20; done # ${n}`, "--watch");
     return run(`while :; do date; sleep 5; done # ${n}`, ...options);
   }
@@ -82,6 +84,29 @@ await inWorld(async (world) => {
         "^<token",
         ...kept(keep),
       ),
+    async terminal({ token, mark, keep }) {
+      const id = await run(`read -p 'Go on? '; : >${mark}`, "--terminal", "--on-done", token, ...kept(keep));
+      const attached = world.terminal([...CLI, "attach", id]);
+      await attached.shows(/Go on\?/);
+      attached.press("y\r");
+      await remaining(() => (existsSync(join(world.cwd, mark)) ? [] : [mark]));
+      await attached.close();
+      return id;
+    },
+    async moved({ number, mark }) {
+      await quietly();
+      const command = `echo begun; ${gate(`moved-${number}`)}; seq 100000; printf '<%s ${number}>\\n' token; : >${mark}`;
+      const { id } = await moveCall(pi, { command }).finally(() => pi.command("/monitors unmute"));
+      world.write(`moved-${number}`);
+      return id;
+    },
+    async adopted({ token, mark }, seconds) {
+      const other = await start(sessionFiles[1]);
+      const owner = ["--session", await other.sessionId()];
+      const id = await run(`sleep ${seconds + 2}; : >${mark}`, ...owner, "--keep", "--on-done", token);
+      await other.close();
+      return id;
+    },
     event: ({ token }) => world.verb("emit", `event-${random(EVENT_LOOPS)}`, token),
   };
 
@@ -99,6 +124,13 @@ await inWorld(async (world) => {
 
   async function untilIdle(which) {
     while ((await which.request("get_state")).data.isStreaming) await sleep(20);
+  }
+
+  /** Until the next unmute, no wake can take a reply that was planned for a prompt. */
+  async function quietly() {
+    await pi.command("/monitors mute");
+    await untilIdle(pi);
+    model.plan.length = 0;
   }
 
   /** Notes go out with the next run, and a prompt also lifts the hold that an error or an abort has left. */
@@ -203,8 +235,7 @@ await inWorld(async (world) => {
 
   const FAULTS = {
     async reload() {
-      await pi.command("/monitors mute");
-      await untilIdle(pi);
+      await quietly();
       await pi.command("/test-reload");
       await pi.command("/monitors unmute");
     },
@@ -218,6 +249,9 @@ await inWorld(async (world) => {
       await pi.request("compact");
       await pi.prompt();
     },
+    movedCall: () => owe("moved", { keep: false }),
+    attachedTerminal: () => owe("terminal"),
+    adoption: () => owe("adopted", { keep: true }),
     providerError: () => model.plan.push({ fail: 401 }),
     slowModel: () => model.plan.push({ after: sleep(5000) }),
     flood: () => run("head -c 300000000 /dev/zero | tr '\\0' x"),
@@ -302,7 +336,7 @@ await inWorld(async (world) => {
         if (killsToCome.length === 0) killsToCome = Object.keys(KILLS);
         await inject(killsToCome.splice(random(killsToCome.length), 1)[0]);
         killedAt = Date.now();
-      } else if (random(8) === 0) {
+      } else if (random(6) === 0) {
         await inject(usual[random(usual.length)]);
       }
     }

@@ -1,9 +1,12 @@
 // Output that nothing was tuned to, and what a flood does to other monitors.
+import { gate } from "../support/world.js";
 import { inWorld, median, repeat, STAMP, stampToWake } from "./measure.js";
 import { printer, SAMPLES } from "./samples.js";
 
 const MATCH = "ERROR|FAIL(ED)?:.*|panic\\b";
 const MODES = ["plain", "match", "watcher"];
+/** Without it, 99 endless floods would fill the disk. */
+const CROWDED_LOGS = { PI_MONITORS_MAX_LOG_BYTES: "20MB" };
 const ENDED = /completed, exit code 0/;
 
 function start(pi, mode, command) {
@@ -11,9 +14,9 @@ function start(pi, mode, command) {
   return pi.use("MonitorCreate", { command, onDone: "Report", match: mode === "match" ? MATCH : undefined });
 }
 
-async function forEachMode(measure) {
+async function forEachMode(measure, env) {
   const row = {};
-  for (const mode of MODES) row[mode] = await inWorld(async (world) => measure(world, await world.pi(), mode));
+  for (const mode of MODES) row[mode] = await inWorld(async (world) => measure(world, await world.pi({ env }), mode));
   return row;
 }
 
@@ -43,7 +46,7 @@ export async function shapes({ megabytes }) {
   return table;
 }
 
-/** Milliseconds from a quiet command's exit to its wake, beside one that never stops printing. */
+/** Milliseconds from a quiet command's exit to its wake, beside those that never stop printing. */
 export async function neighbours() {
   const delay = async (world, pi) => {
     const samples = await repeat(9, () =>
@@ -59,5 +62,12 @@ export async function neighbours() {
     });
     for (const [mode, figures] of Object.entries(row)) table[`beside ${kind}, ${mode}`] = figures;
   }
+  const crowded = await forEachMode(async (world, pi, mode) => {
+    const flood = `${gate("go")}; while :; do ${printer(world, "server log", 256)}; done`;
+    await repeat(99, (n) => start(pi, mode, `${flood} # ${n}`));
+    world.write("go");
+    return delay(world, pi);
+  }, CROWDED_LOGS);
+  for (const [mode, figures] of Object.entries(crowded)) table[`beside 99 floods, ${mode}`] = figures;
   return table;
 }

@@ -1,39 +1,12 @@
 // The same work for pi-monitors and for its peer.
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isAlive } from "../support/processes.js";
 import { ROOT } from "../support/world.js";
-import { inWorld, median, megabytes, overPi, repeat, STAMP, stampToWake, timed } from "./measure.js";
+import { floodOf, inWorld, median, repeat, STAMP, stampToWake, timed } from "./measure.js";
+import { installPeer, OURS } from "./peer.js";
 import { printer } from "./samples.js";
-
-const PEER = "@aliou/pi-processes";
-const PEER_VERSION = "0.12.0";
-
-const OURS = {
-  path: ROOT,
-  run: (pi, command) => pi.use("MonitorCreate", { command, onDone: "Report" }),
-  watch: (pi, command) => pi.use("monitor", { command }),
-};
-
-export function installPeer() {
-  const folder = join(tmpdir(), `pm-peer-${process.getuid()}`);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  execFileSync(
-    "npm",
-    ["install", "--prefix", folder, "--legacy-peer-deps", "--ignore-scripts", `${PEER}@${PEER_VERSION}`],
-    { stdio: "pipe" },
-  );
-  const start = (pi, command, notify) =>
-    pi.use("process", { action: "start", name: `job-${pi.events.length}`, command, notify });
-  return {
-    path: join(folder, "node_modules", PEER),
-    run: start,
-    watch: (pi, command) => start(pi, command, { logMatches: [{ pattern: "EVENT", repeat: true }] }),
-  };
-}
 
 const startPi = (world, { path }) => world.pi({ packages: [path] });
 
@@ -52,7 +25,8 @@ async function starts(world, subject) {
       cpSync(join(ROOT, name), join(path, name), { recursive: true });
     symlinkSync(join(ROOT, "node_modules"), join(path, "node_modules"));
   }
-  const [, first] = [await time([]), await time([path])];
+  await time([]);
+  const first = await time([path]);
   const pairs = await repeat(15, async () => [await time([]), await time([path])]);
   const bare = median(pairs.map(([ms]) => ms));
   return {
@@ -72,25 +46,15 @@ async function request(world, { path }) {
 
 async function latency(world, subject) {
   const pi = await startPi(world, subject);
-  const sample = async (start) =>
-    median(await repeat(7, async () => [await sleep(1000), await stampToWake(world, start)][1]));
+  async function afterRest(start) {
+    await sleep(1000);
+    return stampToWake(world, start);
+  }
+  const sample = async (start) => median(await repeat(7, () => afterRest(start)));
   return {
     "Exit to model request, ms": await sample(() => subject.run(pi, STAMP)),
     "Line to model request, ms": await sample(() => subject.watch(pi, `${STAMP}; echo EVENT $$; sleep 100`)),
   };
-}
-
-export async function floodOf(world, pi, start) {
-  const before = overPi(pi, (pid) => megabytes(pid, "VmHWM"));
-  let [isOver, stall] = [false, 0];
-  const probing = (async () => {
-    await pi.settled();
-    while (!isOver) stall = Math.max(stall, await timed(() => pi.request("get_state")), (await sleep(5)) ?? 0);
-  })();
-  const ms = await stampToWake(world, start);
-  isOver = true;
-  await probing;
-  return { ms, stall, memory: overPi(pi, (pid) => megabytes(pid, "VmHWM")) - before };
 }
 
 async function flood(world, subject) {
