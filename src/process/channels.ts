@@ -6,6 +6,7 @@ import { ReadStream } from "node:tty";
 import { hasCode } from "../system/errors.ts";
 import { OUT_OF_DESCRIPTORS } from "./descriptors.ts";
 import { nativePty } from "./pty.ts";
+import { shareTurn } from "./turns.ts";
 
 /** Takes bytes that are valid only during the call. */
 export type Consumer = (chunk: Buffer) => void;
@@ -72,20 +73,25 @@ export async function openPipe(folder: string, consume: Consumer): Promise<Chann
 }
 
 export function connectReader(path: string, consume: Consumer): Socket {
-  return connect({ path, onread: { buffer: shared, callback: (size) => deliver(consume, size) } });
+  const reader: Socket = connect({
+    path,
+    onread: { buffer: shared, callback: (size) => deliver(reader, consume, size) },
+  });
+  return reader;
 }
 
 export function openTerminal(columns: number, rows: number, consume: Consumer): Terminal {
   const { master, slave, pty: path } = nativePty().open(columns, rows);
-  const onread = { buffer: shared, callback: (size: number) => deliver(consume, readMore(master, size)) };
-  const reader = new ReadStream(master, { onread } as SocketConstructorOpts);
+  const onread = { buffer: shared, callback: (size: number) => deliver(reader, consume, readMore(master, size)) };
+  const reader: Socket = new ReadStream(master, { onread } as SocketConstructorOpts);
   openMasters.add(master);
   reader.once("close", () => openMasters.delete(master)).resume();
   return { reader, master, path, childEnd: slave, handedOver: () => closeSync(slave) };
 }
 
-function deliver(consume: Consumer, size: number): true {
+function deliver(reader: Socket, consume: Consumer, size: number): true {
   consume(shared.subarray(0, size));
+  shareTurn(reader, size);
   return true;
 }
 

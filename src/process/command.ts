@@ -9,6 +9,7 @@ import { EXIT_REPORT_MS, type Output, type Run } from "./run.ts";
 import { send } from "./send.ts";
 import { type Launch, spawnCommand } from "./spawn.ts";
 import { type Termination, terminate } from "./terminate.ts";
+import { stopSharingTurns } from "./turns.ts";
 
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
@@ -71,6 +72,7 @@ export class Launcher {
       const exited = Promise.withResolvers<Pick<Exit, "code" | "signal">>();
       child.once("exit", (code, signal) => exited.resolve({ code: code ?? undefined, signal: signal ?? undefined }));
       const ended = exited.promise.then(async (exit): Promise<Exit> => {
+        stopSharingTurns(readers);
         // A filter such as `exec > >(tee log)` outlives the shell for a moment, and still has output to pass on.
         const isClean = !stopping && (await drained(closed, () => chunks)) && !send(-pid, 0);
         // A straggler in a group of its own, with its output elsewhere, shows only in the process table: too slow for a wake.

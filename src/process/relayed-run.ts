@@ -11,6 +11,7 @@ import { markGroup } from "./groups.ts";
 import type { RelayMessage } from "./relay-messages.ts";
 import { EXIT_REPORT_MS, type Output, type Run, type Stream } from "./run.ts";
 import { type Termination, terminate } from "./terminate.ts";
+import { stopSharingTurns } from "./turns.ts";
 
 /** Pi's bash tool goes on reading after its shell has exited, until nothing has come for this long. */
 const QUIET_MS = 100;
@@ -64,6 +65,7 @@ export class RelayedRun {
     const closed = Promise.all(this.readers.map((reader) => new Promise((done) => reader.once("close", done))));
     void this.listen(events);
     const ended = this.exited.promise.then(async (exit): Promise<Exit> => {
+      stopSharingTurns(this.readers);
       await this.drain(closed);
       const swept = await this.stopping;
       if (swept) await Promise.race([closed, sleep(QUIET_MS)]);

@@ -10,6 +10,7 @@ import { withMasked } from "./descriptors.ts";
 import { invocationOf, type Shell, type Wiring } from "./invocation.ts";
 import { Keyboard } from "./keyboard.ts";
 import type { Output, Stream } from "./run.ts";
+import { shareTurn } from "./turns.ts";
 
 export interface Launch {
   command: string;
@@ -74,5 +75,12 @@ function spawnWith(channels: Map<Stream, Channel>, launch: Launch): Pick<Spawned
 
 /** Those that `spawn` has made itself. */
 function readPipesOf(child: ChildProcess, output: Output): Readable[] {
-  return PIPED.pipes.flatMap((stream) => child[stream]?.on("data", (chunk) => output(stream, chunk)) ?? []);
+  return PIPED.pipes.flatMap((stream) => {
+    const reader = child[stream];
+    if (!reader) return [];
+    return reader.on("data", (chunk: Buffer) => {
+      output(stream, chunk);
+      shareTurn(reader, chunk.length);
+    });
+  });
 }

@@ -303,8 +303,9 @@ export class Inbox<News> {
     const parts: Part<News>[] = [];
     let outputRoom = MESSAGE_OUTPUT_BYTES;
     let room = MESSAGE_BYTES - Buffer.byteLength(this.writer.message([]).text);
-    for (const { source, pace, since, at } of this.queuedFor(occasion)) {
-      if (at > now || (source.alone && parts.length > 0)) continue;
+    const due = this.queuedFor(occasion).filter(({ at }) => at <= now);
+    for (const { source, pace, since } of chatterLast(due)) {
+      if (source.alone && parts.length > 0) continue;
       const draft = source.draft();
       if (!draft) {
         this.queue.remove(source);
@@ -341,6 +342,12 @@ export class Inbox<News> {
     for (const record of this.sentInThisRun) record.tokens = Math.round(tokens / this.sentInThisRun.length);
     this.sentInThisRun = [];
   }
+}
+
+/** A build's end should not wait behind messages full of log lines. The longest waiting stays first, so none starves. */
+function chatterLast<News>(due: Queued<News>[]): Queued<News>[] {
+  const isChatter = (each: Queued<News>): boolean => each.pace === "paced" && each !== due[0];
+  return [...due.filter((each) => !isChatter(each)), ...due.filter(isChatter)];
 }
 
 function rulesOf(parts: { rules: RunRules }[]): RunRules {

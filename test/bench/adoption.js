@@ -13,24 +13,36 @@ async function start(world, packages, afterwards) {
   return ms;
 }
 
-/** The three kinds of start take turns, so that they meet the same machine. */
-export function adoption() {
+const server = (n) => `echo listening; sleep 900 # ${n}`;
+
+async function keepInOnePi(world) {
+  const pi = await world.pi({ packages: [ROOT] });
+  await repeat(KEPT, (n) => pi.use("MonitorCreate", { command: server(n), keep: true }));
+  await pi.close();
+}
+
+/** Each of these gets an engine of its own. */
+const keepFromShell = (world) => repeat(KEPT, (n) => world.verb("run", "--keep", server(n)));
+
+/** The kinds of start take turns, so that they meet the same machine. */
+function compare(keep) {
   return inWorld((plain) =>
     inWorld(async (keeping) => {
-      await repeat(KEPT, (n) => keeping.verb("run", "--keep", `echo listening; sleep 900 # ${n}`));
+      await keep(keeping);
       await start(plain, [ROOT]);
       const rounds = await repeat(STARTS, async () => ({
-        bare: await start(plain, []),
-        nothingKept: await start(plain, [ROOT]),
+        plain: await start(plain, [ROOT]),
         adopting: await start(keeping, [ROOT], (pi) => pi.showsInFooter(new RegExp(`${KEPT} kept`))),
       }));
       const middle = (kind) => median(rounds.map((round) => round[kind]));
-      const row = (kind) => ({ "Pi's start, ms": middle(kind), "added, ms": middle(kind) - middle("bare") });
-      return {
-        "Without the extension": row("bare"),
-        "With nothing kept": row("nothingKept"),
-        [`With ${KEPT} kept monitors to adopt`]: row("adopting"),
-      };
+      return { "Pi's start, ms": middle("adopting"), "with nothing kept, ms": middle("plain") };
     }),
   );
+}
+
+export async function adoption() {
+  return {
+    [`${KEPT} monitors that one Pi has kept`]: await compare(keepInOnePi),
+    [`${KEPT} monitors from \`run --keep\``]: await compare(keepFromShell),
+  };
 }

@@ -1,5 +1,4 @@
 // Output that nothing was tuned to, and what a flood does to other monitors.
-import { gate } from "../support/world.js";
 import { inWorld, median, repeat, STAMP, stampToWake } from "./measure.js";
 import { printer, SAMPLES } from "./samples.js";
 
@@ -63,9 +62,10 @@ export async function neighbours() {
     for (const [mode, figures] of Object.entries(row)) table[`beside ${kind}, ${mode}`] = figures;
   }
   const crowded = await forEachMode(async (world, pi, mode) => {
-    const flood = `${gate("go")}; while :; do ${printer(world, "server log", 256)}; done`;
+    await world.run(["mkfifo", "gate"]);
+    const flood = `: <gate; while :; do ${printer(world, "server log", 256)}; done`;
     await repeat(99, (n) => start(pi, mode, `${flood} # ${n}`));
-    world.write("go");
+    await world.run(["sh", "-c", ": >gate"]);
     return delay(world, pi);
   }, CROWDED_LOGS);
   for (const [mode, figures] of Object.entries(crowded)) table[`beside 99 floods, ${mode}`] = figures;

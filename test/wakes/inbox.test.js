@@ -53,6 +53,14 @@ test("all that is due goes as one message, but a source that must be alone goes 
   expect(deliver()).toEqual(["c"]);
 });
 
+test("an end passes the lines that fill the next wakes, but not those that have waited longest", () => {
+  const { clock, inbox, source, deliver } = setUp();
+  for (const name of "abcdef") inbox.post(source(name, { output: "x".repeat(4000) }), "paced");
+  clock.advance(100);
+  inbox.post(source("end"), "free");
+  expect([deliver(), deliver()]).toEqual([["a", "end", ..."bcd"], [..."ef"]]);
+});
+
 test("sources that do not fit in 16 KB go in the next wake", () => {
   const { inbox, source, deliver } = setUp();
   for (const name of "abcdef") inbox.post(source(name, { output: "x".repeat(4096) }), "free");
