@@ -29,7 +29,7 @@ export async function updateMonitor(
   } else if (pattern) {
     monitor.setMatch(pattern);
   }
-  if (!onlyKeeps && monitor.isRunning) monitor.progressed(progress);
+  if (!onlyKeeps && monitor.isRunning) monitor.observations.progressed(progress);
   if (!changesKeep) return;
   monitor.setKeep(keep);
   if (by === "user" && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");

@@ -15,32 +15,30 @@ import type {
   OpenMonitor,
   Outcome,
   Phase,
-  Progress,
   ScreenView,
   Stopper,
 } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
-import { MINUTE, SECOND } from "../time/duration.ts";
+import { SECOND } from "../time/duration.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import { Activity } from "./activity.ts";
+import { Backoff } from "./backoff.ts";
 import { Deadlines } from "./deadlines.ts";
 import { causeOfFailure, LAST_LINES } from "./failure.ts";
 import { Health } from "./health.ts";
 import { listenersFor } from "./hearing.ts";
-import type { Findings, Listener } from "./listener.ts";
+import type { Listener } from "./listener.ts";
 import type { Notice } from "./news.ts";
+import { Observations } from "./observations.ts";
 import { Outbox } from "./outbox.ts";
 import type { Owner } from "./owner.ts";
-import { isSameOutcome } from "./records.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
 import { Serving, tryToLookUpPorts } from "./serving.ts";
 import { isAwaited, isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
 import { Console } from "./terminal/console.ts";
 import type { Input } from "./terminal/input.ts";
 
-const RESTART_DELAYS_MS = [2, 6, 18, 30].map((seconds) => seconds * SECOND);
-const HEALTHY_UPTIME_MS = MINUTE;
 const QUICK_END_MS = 10 * SECOND;
 const LAST_LINES_BYTES = 32 * 1024;
 
@@ -68,10 +66,11 @@ export interface Surroundings {
   announce(need: Need, monitor: Monitor): void;
 }
 
-/** One monitor from start to end: its runs, its log, and what it makes of their output. */
-export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
+/** One monitor from start to end: its runs, its log, and how it ends. */
+export class Monitor extends EventEmitter<{ moved: [] }> {
   readonly outbox: Outbox;
   readonly serving: Serving;
+  readonly observations: Observations;
   phase: Phase = { status: "running", step: "live" };
   health = new Health();
   run: Run | undefined;
@@ -98,13 +97,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   private streams: Listener[] = [];
   private startedAt = 0;
   private restarts = 0;
-  /** Some line has fitted its pattern. */
-  private hasHeard = false;
-  private progress: Progress | undefined;
-  private outcome: Outcome | undefined;
   private stopping: { by: Stopper; quietly: boolean } | undefined;
   private isRestarting = false;
-  private endBackoff: (() => void) | undefined;
+  private backoff: Backoff | undefined;
   private lastOutputEventAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -126,6 +121,17 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       },
     };
     this.serving = new Serving(server, world.clock);
+    this.observations = new Observations({
+      outbox: this.outbox,
+      health: () => this.health,
+      now: () => world.clock.now(),
+      isUnwanted: () => this.isUnwanted,
+      progressed: () => {
+        this.deadlines?.renew();
+        world.moved();
+      },
+      signalled: (outcome) => this.signal(outcome),
+    });
   }
 
   /** A monitor from the journal of an engine that is gone. If it was running, its processes are gone too. */
@@ -136,8 +142,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     monitor.keep = view.keep;
     monitor.startedAt = view.startedAt;
     monitor.restarts = view.restarts;
-    monitor.progress = view.progress;
-    monitor.outcome = view.outcome;
+    monitor.observations.reset(view.outcome, view.progress);
     monitor.activity.lastAt = view.lastOutputAt;
     monitor.startedIn = saved.startedIn;
     monitor.unattendedSince = saved.unattendedSince;
@@ -179,10 +184,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     if (this.startedAt > 0) this.countRestart();
     this.startedAt = startedAt;
     this.stopping = undefined;
-    this.progress = undefined;
-    this.outcome = outcome;
+    this.observations.reset(outcome);
     this.lacksPty = lacksPty;
-    this.hasHeard = false;
     this.cause = undefined;
     this.health = new Health();
     this.isDismissed = false;
@@ -220,46 +223,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   restartIsOver(): void {
     this.isRestarting = false;
     this.emit("moved");
-  }
-
-  heard(text: string, matches: number): void {
-    this.hasHeard = true;
-    if (!this.isUnwanted) this.outbox.postLines(text, matches);
-  }
-
-  sighted(text: string): void {
-    if (!this.isUnwanted) this.health.matched(text, this.world.clock.now());
-  }
-
-  sightedMore(text: string): void {
-    this.health.traceWentOn(text);
-  }
-
-  screenWasCleared(): void {
-    this.health.screenWasCleared();
-  }
-
-  traceIsGrowing(): void {
-    this.outbox.settling.traceIsGrowing();
-  }
-
-  progressed(progress: Progress): void {
-    const isEmpty = Object.values(progress).every((value) => value === undefined);
-    if (!isEmpty) this.progress = { ...this.progress, ...progress };
-    this.deadlines?.renew();
-    this.world.moved();
-  }
-
-  reported(outcome: Outcome): void {
-    if (isSameOutcome(outcome, this.outcome)) return;
-    this.outcome = outcome;
-    if (!this.spec.onSignal || this.deadlines?.signalsHaveExpired || this.isUnwanted) return;
-    this.outbox.postSignal(outcome);
-    this.publish("monitor:signal");
-  }
-
-  patternFailed(reason: string): void {
-    this.outbox.postNotice({ kind: "pattern-failed", reason });
   }
 
   /** The agent has read the status and these lines itself. Returns the prompts that it would otherwise miss. */
@@ -330,7 +293,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   /** Applies to the lines that come from now on. */
   setMatch(pattern: Pattern): void {
     this.spec = { ...this.spec, match: pattern.source };
-    this.hasHeard = false;
+    this.observations.hasHeard = false;
     for (const listener of this.streams) listener.want(pattern);
     this.outbox.withdrawNotice("pattern-failed");
     this.world.changed();
@@ -378,8 +341,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       isMuted: this.outbox.isMuted,
       ...this.health.view(),
       ...(prompt && { headline: { text: oneLine(prompt), at: this.activity.lastAt ?? 0, isError: false } }),
-      progress: this.progress,
-      outcome: this.outcome,
+      progress: this.observations.progress,
+      outcome: this.observations.outcome,
       log: this.log.view(),
       activity: this.activity.view(this.world.clock.now()),
       cost: owner?.inbox.costOf(this.outbox) ?? { wakes: 0, tokens: 0 },
@@ -398,7 +361,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     return this.console ? this.console.screen.view : this.lastScreen;
   }
 
-  /** What it prints while it is being stopped on purpose is no longer wanted. */
   private get isUnwanted(): boolean {
     return isDeliberate(this.stopping?.by);
   }
@@ -416,22 +378,25 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.deadlines?.clear();
     this.setPhase({ status: "running", step: "stopping", by, pid: this.run?.pid });
     this.run?.stop();
-    this.endBackoff?.();
+    this.backoff?.cutShort();
     await this.ended;
   }
 
   private async supervise(starter: Starter, launched: () => void): Promise<Ending> {
     const { clock } = this.world;
-    for (let crashes = 0; ; this.countRestart()) {
+    const backoff = new Backoff(clock);
+    this.backoff = backoff;
+    for (; ; this.countRestart()) {
       const began = clock.awake();
       const exit = await this.runOnce(starter, launched);
       const uptimeMs = clock.awake() - began;
-      if (uptimeMs >= HEALTHY_UPTIME_MS) crashes = 0;
       const hasCrashed = exit.code !== 0 && this.spec.kind === "watcher";
-      const delay = hasCrashed && !this.stopping ? RESTART_DELAYS_MS[crashes++] : undefined;
+      const delay = hasCrashed && !this.stopping ? backoff.delayAfterCrash(uptimeMs) : undefined;
       if (delay !== undefined) {
         this.health.failed(this.lastLines(LAST_LINES), clock.now());
-        await this.backOff(delay);
+        const waited = backoff.wait(delay);
+        this.setPhase({ status: "running", step: "backoff", restartAt: clock.now() + delay });
+        await waited;
       }
       const endedAt = clock.now();
       const hasFailed = this.stopping ? this.stopping.by === "timeout" : exit.code !== 0 && delay === undefined;
@@ -454,7 +419,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
 
   private async runOnce(starter: Starter, launched: () => void): Promise<Exit> {
     const { clock } = this.world;
-    const listeners = listenersFor(this.spec, this, this.outbox, clock);
+    const listeners = listenersFor(this.spec, this.observations, this.outbox, clock);
     this.streams = Object.values(listeners);
     const merged = new Interleaver((chunk) => this.record(chunk), clock);
     this.serving.beginRun(this.spec.ready, this.restarts === 0);
@@ -520,13 +485,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
     this.world.moved();
   }
 
-  private async backOff(ms: number): Promise<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const cancel = this.world.clock.after(ms, resolve);
-    this.endBackoff = resolve;
-    this.setPhase({ status: "running", step: "backoff", restartAt: this.world.clock.now() + ms });
-    await promise;
-    cancel();
+  private signal(outcome: Outcome): void {
+    if (!this.spec.onSignal || this.deadlines?.signalsHaveExpired || this.isUnwanted) return;
+    this.outbox.postSignal(outcome);
+    this.publish("monitor:signal");
   }
 
   private finish(ending: Ending): void {
@@ -546,7 +508,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
   private wakesFor({ status }: Ending): boolean {
     const { spec } = this;
     if (this.isUnwanted) return isAwaited(spec) && !this.stopping?.quietly;
-    const isLineAwaited = spec.match !== undefined && !this.hasHeard;
+    const isLineAwaited = spec.match !== undefined && !this.observations.hasHeard;
     const isReadyAwaited = spec.ready !== undefined && this.serving.isAwaited;
     return status !== "completed" || isAwaited(spec) || spec.kind === "watcher" || isLineAwaited || isReadyAwaited;
   }
@@ -564,7 +526,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> implements Findings {
       name: this.spec.name,
       status: phase.status,
       exitCode: phase.status === "running" ? undefined : phase.exit.code,
-      reportedOutcome: this.outcome,
+      reportedOutcome: this.observations.outcome,
     });
   }
 }
