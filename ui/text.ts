@@ -43,16 +43,16 @@ export function wrap(line: string, width: number): string[] {
       for (const { segment } of graphemes.segment(part)) {
         const cells = widthOf(segment);
         if (used > 0 && used + cells > width) endRow();
-        row = row + segment;
-        used = used + cells;
+        row += segment;
+        used += cells;
       }
     } else {
       for (let at = 0; at < part.length; ) {
         if (used >= width) endRow();
         const piece = part.slice(at, at + width - used);
-        row = row + piece;
-        used = used + piece.length;
-        at = at + piece.length;
+        row += piece;
+        used += piece.length;
+        at += piece.length;
       }
     }
   }

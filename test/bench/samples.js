@@ -4,8 +4,7 @@ const SAMPLE_MB = 16;
 
 const lines = (line) => () => {
   const parts = [];
-  for (let [n, bytes] = [0, 0]; bytes < SAMPLE_MB * 1e6; n++)
-    bytes += Buffer.byteLength(parts[parts.push(line(n)) - 1]);
+  for (let bytes = 0; bytes < SAMPLE_MB * 1e6; bytes += Buffer.byteLength(parts.at(-1))) parts.push(line(parts.length));
   return Buffer.from(parts.join(""));
 };
 

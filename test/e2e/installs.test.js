@@ -26,11 +26,12 @@ const npmEnv = {
       /proxy|ca_?certs?|ssl_cert|^npm_config_(registry|cafile)/i.test(name),
     ),
   ),
-  ...{
-    npm_config_userconfig: sh(ROOT, "npm", "config", "get", "userconfig"),
-    npm_config_cache: sh(ROOT, "npm", "config", "get", "cache"),
-  },
-  ...{ npm_config_prefer_offline: "true", npm_config_audit: "false", no_proxy: "127.0.0.1", PI_OFFLINE: undefined },
+  npm_config_userconfig: sh(ROOT, "npm", "config", "get", "userconfig"),
+  npm_config_cache: sh(ROOT, "npm", "config", "get", "cache"),
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+  no_proxy: "127.0.0.1",
+  PI_OFFLINE: undefined,
 };
 
 beforeAll(async () => {

@@ -169,7 +169,9 @@ test("onSignal is a mailbox: the latest state, no repeat, but done again after a
 
 test("a finished monitor is pruned after 15 minutes, but not with a wake pending or a pager open", async () => {
   const rig = await Rig.start();
-  const [plain] = [await rig.runToEnd("true"), await rig.runToEnd("false"), await rig.runToEnd("true")];
+  const plain = await rig.runToEnd("true");
+  await rig.runToEnd("false");
+  await rig.runToEnd("true");
   const ids = (ms) => [rig.clock.advance(ms), rig.monitors.listed.map(({ id }) => id)][1];
   rig.monitors.show(rig, "3");
   expect([ids(14 * MINUTE), ids(2 * MINUTE), existsSync(plain.log.path)]).toEqual([["1", "2", "3"], ["2", "3"], false]);

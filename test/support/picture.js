@@ -1,6 +1,8 @@
 import stringWidth from "string-width";
 
-const [CELL_WIDTH, CELL_HEIGHT, MARGIN] = [9, 18, 14];
+const CELL_WIDTH = 9;
+const CELL_HEIGHT = 18;
+const MARGIN = 14;
 const PALETTE =
   "1d2026 f0717a 8fd18a e9c46a 3465b0 c792ea 62c8d8 c9ced8 7c8494 ff8b92 a5e6a0 f5d98b 7aa7f0 d9aef5 8be0ee ffffff".split(
     " ",
@@ -11,7 +13,8 @@ const SCHEMES = { dark: { paper: "#14161b", ink: "#dde1e8" }, light: { paper: "#
 export function pictureOf({ emulator }, scheme = "dark") {
   const { paper, ink } = SCHEMES[scheme];
   const { active } = emulator.buffer;
-  const [backs, texts] = [[], []];
+  const backs = [];
+  const texts = [];
   for (let row = 0; row < emulator.rows; row++) {
     const y = MARGIN + row * CELL_HEIGHT;
     for (const run of runsOf(active.getLine(active.baseY + row), paper, ink)) {
@@ -30,7 +33,8 @@ export function pictureOf({ emulator }, scheme = "dark") {
       );
     }
   }
-  const [width, height] = [emulator.cols * CELL_WIDTH + 2 * MARGIN, emulator.rows * CELL_HEIGHT + 2 * MARGIN];
+  const width = emulator.cols * CELL_WIDTH + 2 * MARGIN;
+  const height = emulator.rows * CELL_HEIGHT + 2 * MARGIN;
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="DejaVu Sans Mono, Menlo, monospace" font-size="15">
 <title>A terminal screen</title>
 <rect width="100%" height="100%" rx="8" fill="${paper}"/>\n${[...backs, ...texts].join("\n")}\n</svg>\n`;
@@ -44,7 +48,8 @@ function runsOf(line, paper, ink) {
     let back = cell.isBgDefault() ? paper : colorOf(cell.getBgColor(), cell.isBgRGB());
     if (cell.isDim()) fore = `#${PALETTE[8]}`;
     if (cell.isInverse()) [fore, back] = [back, fore];
-    const [isBold, last] = [Boolean(cell.isBold()), runs.at(-1)];
+    const isBold = Boolean(cell.isBold());
+    const last = runs.at(-1);
     if (last?.fore !== fore || last.back !== back || last.isBold !== isBold)
       runs.push({ column, cells: 0, fore, back, isBold, marks: [] });
     runs.at(-1).cells++;

@@ -3,8 +3,16 @@ import pty from "node-pty";
 import { Watched } from "./signals.js";
 
 const KEYS = {
-  ...{ up: "\x1b[A", down: "\x1b[B", home: "\x1b[H", end: "\x1b[F", pageUp: "\x1b[5~", pageDown: "\x1b[6~" },
-  ...{ enter: "\r", escape: "\x1b", tab: "\t", wheelUp: "\x1b[<64;10;5M" },
+  up: "\x1b[A",
+  down: "\x1b[B",
+  home: "\x1b[H",
+  end: "\x1b[F",
+  pageUp: "\x1b[5~",
+  pageDown: "\x1b[6~",
+  enter: "\r",
+  escape: "\x1b",
+  tab: "\t",
+  wheelUp: "\x1b[<64;10;5M",
 };
 
 /** A program on a pseudo-terminal, seen through an emulator. */
