@@ -1,10 +1,10 @@
 import type { ChildProcess } from "node:child_process";
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { BashOperations } from "@earendil-works/pi-coding-agent";
 import type { Client } from "../../src/client/client.ts";
 import { Relay } from "../../src/client/relay.ts";
 import type { MonitorView } from "../../src/state/views.ts";
 import type { Clock } from "../../src/time/clock.ts";
+import { findChild } from "./children.ts";
 
 /** Past 50 KB, Pi writes a call's whole output to a file. */
 const HELD_BYTES = 64 * 1024;
@@ -96,16 +96,6 @@ export class BashCall {
       this.printedBytes <= HELD_BYTES ? Buffer.concat(this.held) : Buffer.from(`${START_IS_LOST}\n${shown}\n`);
     this.earlier.resolve({ base64: output.toString("base64") });
   }
-}
-
-/** Pi's `exec` does not tell which process it starts. Node announces each, and the right one reports to `onData`. */
-function findChild(onData: (data: Buffer) => void, found: (child: ChildProcess) => void): () => void {
-  const consider = (message: unknown): void => {
-    const child = (message as { process: ChildProcess }).process;
-    queueMicrotask(() => child.stdout?.listeners("data").includes(onData) && found(child));
-  };
-  subscribe("child_process", consider);
-  return () => unsubscribe("child_process", consider);
 }
 
 /** At its timeout, and at an abort, Pi kills the child only if that has a number. It needs it back to forget the child. */

@@ -94,7 +94,7 @@ export function updatedResult(
       ? `Monitor #${after.id} restarted: ${after.name}`
       : `Monitor #${after.id} is updated${progress ? `: ${progress}` : ""}.`,
     readiness,
-    restart && describeLackOfPty(after),
+    (restart || match !== undefined) && describeLackOfPty(after),
     (restart || match !== undefined) && promiseToWake(after),
     match !== undefined && !restart && "The pattern applies to the lines that come from now on.",
     after.keep && !before.keep && "It is kept: it runs on when this Pi ends.",

@@ -6,6 +6,9 @@ import type { Readable } from "node:stream";
 import { RELAY_CONNECTIONS, type RelayMessage } from "../process/relay-messages.ts";
 import { debug } from "../system/debug.ts";
 
+const MOST_UNSENT_BYTES = 1024 * 1024;
+const MOST_UNSENT_AFTER_EXIT_BYTES = 16 * MOST_UNSENT_BYTES;
+
 type Earlier = Extract<RelayMessage, { earlier: unknown }>["earlier"];
 
 /**
@@ -47,12 +50,11 @@ export class Relay {
   /** From this moment the child's output goes to the engine, which reads it once it has what came `earlier`. */
   divert(child: ChildProcess, earlier: Promise<Earlier>): void {
     const [stdout, stderr, control] = this.sockets as [Socket, Socket, Socket];
-    const stoppers = [carry(child.stdout, stdout), carry(child.stderr, stderr)];
+    const stoppers = [carry(child, child.stdout, stdout), carry(child, child.stderr, stderr)];
     control.resume().once("close", () => {
       for (const stop of stoppers) stop();
     });
-    const hasExited = child.exitCode !== null || child.signalCode !== null;
-    const exited = hasExited ? undefined : new Promise((resolve) => child.once("exit", resolve));
+    const exited = hasExited(child) ? undefined : new Promise((resolve) => child.once("exit", resolve));
     void earlier.then(async (output) => {
       this.send({ earlier: output });
       await exited;
@@ -67,19 +69,34 @@ export class Relay {
 }
 
 /** Returns how to stop carrying. */
-function carry(from: Readable | null, to: Socket): () => void {
+function carry(child: ChildProcess, from: Readable | null, to: Socket): () => void {
   if (!from?.readable) {
     to.destroy();
     return () => {};
   }
+  // Bun cannot give one child's pipe to another.
+  if (process.versions.bun) return carryInPi(child, from, to);
   // In a group of its own, where the keys of Pi's terminal do not reach it.
   const cat = spawn("cat", [], { stdio: [from, to, "ignore"], detached: true, cwd: "/" });
   cat.on("error", (error) => debug("cat cannot relay, so Pi does", error)).unref();
-  if (cat.pid === undefined) {
-    from.pipe(to);
-    return () => from.destroy();
-  }
+  if (cat.pid === undefined) return carryInPi(child, from, to);
   from.destroy();
   to.destroy();
   return () => cat.kill();
+}
+
+/** After the exit, Pi closes a pipe that has been silent for 100 ms. So what is left in it then must not be held up. */
+function carryInPi(child: ChildProcess, from: Readable, to: Socket): () => void {
+  from.on("data", (chunk) => {
+    to.write(chunk);
+    if (to.writableLength > (hasExited(child) ? MOST_UNSENT_AFTER_EXIT_BYTES : MOST_UNSENT_BYTES)) from.pause();
+  });
+  from.once("close", () => to.end());
+  to.on("drain", () => from.resume());
+  child.once("exit", () => from.resume());
+  return () => from.destroy();
+}
+
+function hasExited(child: ChildProcess): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
 }

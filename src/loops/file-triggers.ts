@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { system } from "../process/system.ts";
 import { plural } from "../state/describe.ts";
 import { hasCode, messageOf } from "../system/errors.ts";
 import { realPath } from "../system/paths.ts";
@@ -84,7 +85,7 @@ function shorten(path: string, cwd: string): string {
 
 function reasonOf(glob: string, error: unknown): string {
   const remedy = hasCode(error, "ENOSPC", "EMFILE")
-    ? ". The system's limit on watches is reached: narrow the glob, or raise fs.inotify.max_user_watches"
+    ? `. The system's limit on watches is reached: ${system.adviceOnWatches}`
     : "";
   return `file:${glob} cannot be watched (${messageOf(error)})${remedy}`;
 }

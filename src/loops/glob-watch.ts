@@ -52,13 +52,15 @@ export class GlobWatch {
   async collect(): Promise<Map<string, Change>> {
     if (this.isClosed) return new Map();
     const before = this.watched;
-    if (before && !this.mayHaveMoved) return before.tree.collect();
+    // On macOS the files of a new root are heard of before the root itself is.
+    const hasSameRoot = before && identityOfFolder(before.place.root) === before.place.rootIdentity;
+    if (hasSameRoot && !this.mayHaveMoved) return before.tree.collect();
     const place = this.locate();
     if (before && isSamePlace(before.place, place)) return before.tree.collect();
 
     const known = before?.tree.files() ?? [];
     before?.tree.close();
-    const tree = new TreeWatch(place.root, interestIn(place.real, [...this.parts]), this.onTouch, this.onError);
+    const tree = new TreeWatch(place.root, interestIn(place, [...this.parts]), this.onTouch, this.onError);
     this.watched = { place, tree };
     const changes = await tree.open();
     if (before) await noteFormerFiles(known, before.place, changes);
@@ -103,7 +105,7 @@ export class GlobWatch {
   }
 }
 
-function interestIn(base: string, parts: GlobPart[]): Interest {
+function interestIn({ real: base, root }: Place, parts: GlobPart[]): Interest {
   const prefix = join(base, "/");
   // A plain path means that file, or all that is in that folder.
   const isPlain = parts.length === 0;
@@ -112,6 +114,7 @@ function interestIn(base: string, parts: GlobPart[]): Interest {
   return {
     folder: (path) => !SKIPPED_FOLDERS.has(basename(path)) && fits(path, "folder"),
     file: (path) => (path === base ? isPlain : fits(path, "file")),
+    onlyName: base === root ? undefined : basename(base),
   };
 }
 

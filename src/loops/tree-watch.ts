@@ -10,6 +10,8 @@ export type Change = "added" | "changed" | "removed";
 export interface Interest {
   folder(path: string): boolean;
   file(path: string): boolean;
+  /** Present if that one file in the root is all that matters. */
+  onlyName?: string;
 }
 
 /**
@@ -28,7 +30,8 @@ export class TreeWatch {
     private readonly onTouch: () => void,
     onError: (error: unknown) => void,
   ) {
-    this.watches = system.watchTree(root, { touched: (folder, name) => this.touch(folder, name), failed: onError });
+    const hearer = { touched: this.touch.bind(this), failed: onError };
+    this.watches = system.watchTree(root, hearer, interest.onlyName);
   }
 
   /** Resolves once the whole tree is watched, with the files that it found. */
@@ -75,7 +78,7 @@ export class TreeWatch {
     const files = new Set<string>();
     try {
       const identity = identityOfFile(statSync(folder));
-      // The watch comes before the listing, so that no file falls between them.
+      // The watch comes before the listing, so that a file which comes meanwhile is in one of them.
       this.watches.add(folder);
       this.folders.set(folder, { identity, files });
     } catch (error) {

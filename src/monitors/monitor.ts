@@ -40,6 +40,7 @@ import { Console } from "./terminal/console.ts";
 import type { Input } from "./terminal/input.ts";
 
 const QUICK_END_MS = 10 * SECOND;
+const STARTED_ON_PIPES = "That is because it was started with no pattern, and ends with a restart";
 const LAST_LINES_BYTES = 32 * 1024;
 
 /** Starts one run of a monitor, whose output it passes on. Never rejects. */
@@ -142,6 +143,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     monitor.keep = view.keep;
     monitor.startedAt = view.startedAt;
     monitor.restarts = view.restarts;
+    monitor.lacksPty = view.lacksPty;
     monitor.observations.reset(view.outcome, view.progress);
     monitor.activity.lastAt = view.lastOutputAt;
     monitor.startedIn = saved.startedIn;
@@ -292,6 +294,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   /** Applies to the lines that come from now on. */
   setMatch(pattern: Pattern): void {
+    if (!isListenedTo(this.spec) && !this.spec.terminal) this.lacksPty = STARTED_ON_PIPES;
     this.spec = { ...this.spec, match: pattern.source };
     this.observations.hasHeard = false;
     for (const listener of this.streams) listener.want(pattern);
@@ -421,7 +424,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     const { clock } = this.world;
     const listeners = listenersFor(this.spec, this.observations, this.outbox, clock);
     this.streams = Object.values(listeners);
-    const merged = new Interleaver((chunk) => this.record(chunk), clock);
+    const isReadingPaused = (): boolean => this.run?.isWaitingForTurn?.() === true;
+    const merged = new Interleaver((chunk) => this.record(chunk), clock, isReadingPaused);
     this.serving.beginRun(this.spec.ready, this.restarts === 0);
     this.lastScreen = undefined;
     this.console = this.spec.terminal ? this.newConsole() : undefined;

@@ -15,8 +15,10 @@ export class Interleaver {
   constructor(
     private readonly append: (chunk: Buffer) => void,
     clock: Clock,
+    /** The rest of the line may have been printed, and only not be read yet. */
+    isReadingPaused: () => boolean = () => false,
   ) {
-    this.patience = new Alarm(clock, () => this.flush());
+    this.patience = new Alarm(clock, () => (isReadingPaused() ? this.patience.setIn(PATIENCE_MS) : this.flush()));
   }
 
   write(stream: string, chunk: Buffer): void {

@@ -9,7 +9,7 @@ import { EXIT_REPORT_MS, type Output, type Run } from "./run.ts";
 import { send } from "./send.ts";
 import { type Launch, spawnCommand } from "./spawn.ts";
 import { type Termination, terminate } from "./terminate.ts";
-import { stopSharingTurns } from "./turns.ts";
+import { isWaitingForTurn, stopSharingTurns } from "./turns.ts";
 
 const SETTLE_MS = 30;
 const LONGEST_DRAIN_MS = 1000;
@@ -95,7 +95,7 @@ export class Launcher {
         // A shell that outlasts SIGKILL never exits, and the stop must end all the same.
         void stopping.then(() => setTimeout(() => exited.resolve({}), EXIT_REPORT_MS).unref());
       };
-      return { pid, keyboard, ended, stop };
+      return { pid, keyboard, ended, stop, isWaitingForTurn: () => isWaitingForTurn(readers) };
     } catch (error) {
       const cause = isOutOfDescriptors(error) ? OUT_OF_DESCRIPTORS : messageOf(error);
       return failedRun(`it could not start in ${launch.cwd}: ${cause}`);

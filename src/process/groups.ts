@@ -8,8 +8,7 @@ import { system } from "./system.ts";
 import { membersOf, processTable } from "./table.ts";
 import { terminate } from "./terminate.ts";
 
-/** The second form is that of an engine from an earlier release, which noted no exact start. */
-const MARK = /^group-(?<leader>\d+)-(?:in-(?<namespace>\d+)-at-(?<start>\d+)|\d+)$/;
+const MARK = /^group-(?<leader>\d+)-in-(?<namespace>\d+)-at-(?<start>\d+)$/;
 /** A running engine touches its folder's files four times in this long. */
 const TOUCH_TOLERANCE_MS = 60_000;
 
@@ -39,11 +38,11 @@ export async function reapGroups(folder: string): Promise<void> {
   await Promise.all(
     names.map(async (name) => {
       const { leader, namespace, start } = MARK.exec(name)?.groups ?? {};
-      if (namespace !== undefined && Number(namespace) !== system.pidNamespace()) return;
+      if (Number(namespace) !== system.pidNamespace()) return;
       const path = join(folder, name);
       const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
       if (touchedAt === undefined) return;
-      const mark = { leader: Number(leader), start: start === undefined ? undefined : Number(start), touchedAt };
+      const mark = { leader: Number(leader), start: Number(start), touchedAt };
       const isFromThisBoot = touchedAt > Date.now() - uptime() * 1000 - TOUCH_TOLERANCE_MS;
       if (mark.leader > 1 && isFromThisBoot && isStillMarkedGroup(mark, table)) await terminate(mark.leader);
       rmSync(path, { force: true });
@@ -51,11 +50,9 @@ export async function reapGroups(folder: string): Promise<void> {
   );
 }
 
-function isStillMarkedGroup(mark: { leader: number; start?: number; touchedAt: number }, table: ProcessRow[]): boolean {
+function isStillMarkedGroup(mark: { leader: number; start: number; touchedAt: number }, table: ProcessRow[]): boolean {
   const holder = table.find(({ pid }) => pid === mark.leader);
-  if (holder && mark.start !== undefined) {
-    return holder.start <= mark.start && holder.start >= mark.start - system.startTolerance;
-  }
+  if (holder) return holder.start <= mark.start && holder.start >= mark.start - system.startTolerance;
   // A number is not reused while its group has a member. So one that dates from the engine's lifetime proves it ours.
   const leastAgeMs = Date.now() - mark.touchedAt - TOUCH_TOLERANCE_MS;
   return membersOf(table, mark.leader).some(({ ageSeconds }) => ageSeconds * 1000 >= leastAgeMs);

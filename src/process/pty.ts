@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { promisify } from "node:util";
 import { messageOf } from "../system/errors.ts";
 import { oneLine } from "../text/text.ts";
@@ -37,8 +38,10 @@ export async function whyNoPty(): Promise<string | undefined> {
 
 async function tryPty(): Promise<string | undefined> {
   try {
+    // An upgrade of Node may have removed the one that we run on.
+    const node = existsSync(process.execPath) ? process.execPath : "node";
     // Its core dump would otherwise be written for each monitor.
-    const args = ["-c", 'ulimit -c 0; exec "$@"', "sh", process.execPath, "-e", TRIAL, require.resolve("node-pty")];
+    const args = ["-c", 'ulimit -c 0; exec "$@"', "sh", node, "-e", TRIAL, require.resolve("node-pty")];
     const { stdout } = await promisify(execFile)("/bin/sh", args, { timeout: TRIAL_LIMIT_MS });
     return stdout.trim() || undefined;
   } catch (error) {

@@ -11,7 +11,7 @@ import { markGroup } from "./groups.ts";
 import type { RelayMessage } from "./relay-messages.ts";
 import { EXIT_REPORT_MS, type Output, type Run, type Stream } from "./run.ts";
 import { type Termination, terminate } from "./terminate.ts";
-import { stopSharingTurns } from "./turns.ts";
+import { isWaitingForTurn, stopSharingTurns } from "./turns.ts";
 
 /** Pi's bash tool goes on reading after its shell has exited, until nothing has come for this long. */
 const QUIET_MS = 100;
@@ -74,7 +74,13 @@ export class RelayedRun {
       unmark();
       return { ...exit, neededSigkill: swept?.neededSigkill || undefined, survivors: swept?.survivors || undefined };
     });
-    return { pid: this.pid, isChildOfPi: true, ended, stop: () => this.stop() };
+    return {
+      pid: this.pid,
+      isChildOfPi: true,
+      ended,
+      stop: () => this.stop(),
+      isWaitingForTurn: () => isWaitingForTurn(this.readers),
+    };
   }
 
   private stop(): void {

@@ -18,4 +18,6 @@ export interface Run {
   /** Resolves once its processes are gone and its output has been read. Never rejects. */
   ended: Promise<Exit>;
   stop(): void;
+  /** Its output is not being read just now, because other floods come first. */
+  isWaitingForTurn?(): boolean;
 }

@@ -7,8 +7,8 @@ export interface System {
   processes(): Promise<ProcessRow[]>;
   /** The TCP sockets on which these processes listen. */
   listeners(pids: number[] | "anyone"): Promise<PortListener[]>;
-  /** What these processes are waiting for, taken together. */
-  whatBlocks(pids: number[]): Promise<Blocker>;
+  /** What these processes are waiting for, taken together. Absent if the system does not tell. */
+  whatBlocks: ((pids: number[]) => Promise<Blocker>) | undefined;
   isAlive(pid: number): boolean;
   /** The `start` of a child that has just been spawned, or up to `startTolerance` more. */
   startOfNewChild(pid: number): number | undefined;
@@ -19,7 +19,12 @@ export interface System {
   bootId(): string;
   /** A terminal that gathers a line silently drops what lies beyond this. */
   longestLineBytes: number;
-  watchTree(root: string, hearer: TreeHearer): FolderWatches;
+  /** A listener that is too busy to accept refuses a connection, as one does that is gone. */
+  refusesWhenBusy: boolean;
+  /** With `onlyName`, nothing but that file in the root matters. */
+  watchTree(root: string, hearer: TreeHearer, onlyName?: string): FolderWatches;
+  /** What the user can do at the limit on watches. */
+  adviceOnWatches: string;
   /** Tells when this name may have come to mean something else in its folder. Returns how to stop. */
   watchName(folder: string, name: string, hearer: NameHearer): () => void;
 }

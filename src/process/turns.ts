@@ -1,14 +1,18 @@
-// libuv reads each ready channel up to 32 times in one turn of the event loop. With a hundred floods that takes seconds,
+// libuv reads every channel that is ready in each turn of the event loop. With a hundred floods a turn then takes 100 ms,
 // and a wake needs a dozen turns. So floods share a small part of each turn, and the others wait for theirs.
 import type { Readable } from "node:stream";
 
 const READING_MS_PER_TURN = 2;
-/** A command that prints less at a time is keeping nobody waiting. A terminal gives just under 4 KB. */
-const FLOOD_BYTES = 4000;
+/** A terminal gives just under 4 KB at a time. */
+const FULL_READ_BYTES = 4000;
+/** A channel is flooding once it has given this much in full reads alone. A stack trace is less. */
+const FLOOD_BYTES = 64 * 1024;
 
 /** The paused readers, the one that has waited longest first. */
 const waiting = new Set<Readable>();
+const bytesInFullReads = new WeakMap<Readable, number>();
 const exempt = new WeakSet<Readable>();
+let justResumed: Readable | undefined;
 let firstReadAt: number | undefined;
 let isEndPlanned = false;
 
@@ -16,9 +20,16 @@ let isEndPlanned = false;
 export function shareTurn(reader: Readable, bytesRead: number): void {
   firstReadAt ??= performance.now();
   planEndOfTurn();
-  if (bytesRead < FLOOD_BYTES || exempt.has(reader)) return;
+  const bytes = bytesRead < FULL_READ_BYTES ? 0 : (bytesInFullReads.get(reader) ?? 0) + bytesRead;
+  bytesInFullReads.set(reader, bytes);
+  if (bytes < FLOOD_BYTES || exempt.has(reader)) return;
   const mustWait = waiting.size > 0 || performance.now() - firstReadAt >= READING_MS_PER_TURN;
   if (mustWait) waiting.add(reader.pause());
+}
+
+/** Whether a silence on one of these is our doing. */
+export function isWaitingForTurn(readers: Readable[]): boolean {
+  return readers.some((reader) => waiting.has(reader) || reader === justResumed);
 }
 
 /** Their command has exited, so a silence must mean that nothing is left to read. */
@@ -37,7 +48,9 @@ function planEndOfTurn(): void {
 function endTurn(): void {
   isEndPlanned = false;
   firstReadAt = undefined;
-  const [next] = waiting;
-  if (next) waiting.delete(next.resume());
-  if (waiting.size > 0) planEndOfTurn();
+  justResumed = waiting.values().next().value;
+  if (!justResumed) return;
+  waiting.delete(justResumed);
+  justResumed.resume();
+  planEndOfTurn();
 }

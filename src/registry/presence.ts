@@ -4,6 +4,8 @@ import { createHash } from "node:crypto";
 import { connect } from "node:net";
 import { hostname } from "node:os";
 import { system } from "../process/system.ts";
+import { processTable } from "../process/table.ts";
+import { debug } from "../system/debug.ts";
 import { hasCode } from "../system/errors.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 
@@ -27,7 +29,8 @@ export function ownPresence(door: string): Presence {
 export async function isPresent(presence: Presence, touchedAt: number): Promise<boolean> {
   const error = await tryDoor(presence.door);
   if (!error || hasCode(error, "EAGAIN")) return true;
-  if (hasCode(error, "ECONNREFUSED")) return false;
+  if (hasCode(error, "ECONNREFUSED"))
+    return system.refusesWhenBusy && isHere(presence) && hasRunSince(presence.pid, touchedAt);
   // The door lies in a temporary folder that has been cleaned, or that is not ours.
   const isFresh = Date.now() - touchedAt < STALE_MS;
   return isFresh && (!isHere(presence) || system.isAlive(presence.pid));
@@ -36,6 +39,15 @@ export async function isPresent(presence: Presence, touchedAt: number): Promise<
 /** Whether its pid means the same process to us. */
 export function isHere({ place }: Presence): boolean {
   return place === ownPlace();
+}
+
+/** A process that has only got the same number was started after the last touch. */
+async function hasRunSince(pid: number, touchedAt: number): Promise<boolean> {
+  if (!system.isAlive(pid)) return false;
+  const table = await processTable().catch((error) => debug("a process counts as there, as none can be listed", error));
+  if (!table) return true;
+  const row = table.find((each) => each.pid === pid);
+  return row !== undefined && Date.now() - row.ageSeconds * SECOND <= touchedAt;
 }
 
 function tryDoor(path: string): Promise<Error | undefined> {

@@ -145,3 +145,14 @@ test.each([
   await expect(restart(rig, monitor, change)).rejects.toThrow(reason);
   expect(monitor.view()).toEqual(before);
 });
+
+test("a pattern that is added to a command on pipes says so, until a restart gives it a terminal", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run("[ -t 1 ] && echo terminal || echo pipe; sleep 300");
+  await rig.printed(monitor, "pipe");
+  await rig.call.updateMonitor(monitor.id, { match: "ERROR" });
+  expect(monitor.view().lacksPty).toMatch(/started with no pattern/);
+  await rig.call.updateMonitor(monitor.id, { restartWith: rig.shell });
+  await rig.printed(monitor, "terminal");
+  expect(monitor.view().lacksPty).toBeUndefined();
+});

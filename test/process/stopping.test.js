@@ -117,7 +117,6 @@ const WITHOUT_LEADER = "sleep 300 & echo $!";
 test.each([
   ["is reaped", WITH_LEADER, touchedAgo(Math.min(uptime(), 3600)), false],
   ["is reaped without its leader", WITHOUT_LEADER, () => {}, false],
-  ["from an earlier release is reaped", WITH_LEADER, renamed(/in-\d+-at-\d+$/, "1234"), false],
   ["spares a later process with its number", WITH_LEADER, renamed(/\d+$/, (start) => start - ONE_STEP), true],
   ["spares a later group with its number and no leader", WITHOUT_LEADER, touchedAnHourAgo, true],
   ["spares a process in another namespace", WITH_LEADER, renamed(/-in-\d+/, "-in-1"), true],

@@ -1,7 +1,9 @@
 import { PassThrough } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { shareTurn, stopSharingTurns } from "../../src/process/turns.ts";
+import { Interleaver } from "../../src/output/interleaver.ts";
+import { isWaitingForTurn, shareTurn, stopSharingTurns } from "../../src/process/turns.ts";
+import { FakeClock } from "../support/fake-clock.js";
 import { Rig } from "../support/fixtures.js";
 
 const FLOOD = 65_536;
@@ -34,10 +36,36 @@ test("floods wait, and go on one in each turn, in the order in which they came",
   expect(paused(readers)).toEqual([false, false, false]);
 });
 
-test("a line never waits, and neither does a command that has exited", () => {
+test("a reader counts as waiting until it has had its turn", async () => {
+  const readers = lateReaders(2);
+  for (const reader of readers) shareTurn(reader, FLOOD);
+  await nextTurn();
+  expect(isWaitingForTurn([readers[0]])).toBe(true);
+  await nextTurn();
+  expect(isWaitingForTurn([readers[0]])).toBe(false);
+});
+
+test("a line is not torn while the rest of it waits for its turn", () => {
+  const clock = new FakeClock();
+  let log = "";
+  let isWaiting = true;
+  const merged = new Interleaver(
+    (chunk) => (log += chunk),
+    clock,
+    () => isWaiting,
+  );
+  merged.write("stdout", Buffer.from("first half, "));
+  merged.write("stderr", Buffer.from("warning\n"));
+  clock.advance(500);
+  isWaiting = false;
+  merged.write("stdout", Buffer.from("second half\n"));
+  expect(log).toBe("first half, second half\nwarning\n");
+});
+
+test("lines and stack traces never wait, and neither does a command that has exited", () => {
   const [flood, line, exited] = lateReaders(3);
   shareTurn(flood, FLOOD);
-  shareTurn(line, 80);
+  for (const bytes of [80, 40_000, 80, 40_000]) shareTurn(line, bytes);
   shareTurn(exited, FLOOD);
   stopSharingTurns([exited]);
   shareTurn(exited, FLOOD);

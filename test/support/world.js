@@ -13,7 +13,7 @@ import { eventually } from "./signals.js";
 import { Terminal } from "./terminal.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const PI = [process.execPath, join(ROOT, "node_modules/.bin/pi")];
+export const PI = process.env.TEST_PI ? [process.env.TEST_PI] : [process.execPath, join(ROOT, "node_modules/.bin/pi")];
 export const CLI = [process.execPath, join(ROOT, "bin/pi-monitors.js")];
 /** Commands for what RPC mode has no request for. */
 const HELPER = join(import.meta.dirname, "helper-extension.ts");

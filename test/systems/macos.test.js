@@ -5,6 +5,7 @@ import { markGroup, reapGroups } from "../../src/process/groups.ts";
 import { readPs } from "../../src/process/macos/ps.ts";
 import { isPortTaken, portsOf } from "../../src/process/ports.ts";
 import { membersOf } from "../../src/process/table.ts";
+import { isPresent, ownPresence } from "../../src/registry/presence.ts";
 import { timerClock } from "../../src/time/clock.ts";
 import { fenced } from "../support/fenced.js";
 import { Rig } from "../support/fixtures.js";
@@ -64,6 +65,25 @@ describe("with ps in the place of /proc", () => {
     expect(isAlive(pid)).toBe(false);
   });
 
+  test("a question is noticed although ps fails", async () => {
+    actAsMacos();
+    const rig = await Rig.start({ clock: { ...timerClock, advance() {} } });
+    const monitor = await rig.run("read -p 'Go on? [y/N] '", { terminal: true });
+    replaceProgram("ps", "exit 1");
+    expect(await rig.until(() => monitor.view().isWaitingForInput)).toBe(true);
+    vi.unstubAllEnvs();
+  });
+
+  test("a process whose door refuses is there if it has run since it last touched its file", async () => {
+    actAsMacos();
+    // Connecting to a plain file is refused too.
+    const door = join(scratchFolder(), "door");
+    fs.writeFileSync(door, "");
+    const beforeItsStart = Date.now() - process.uptime() * 1000 - 60_000;
+    const answers = [Date.now(), beforeItsStart].map((touchedAt) => isPresent(ownPresence(door), touchedAt));
+    expect(await Promise.all(answers)).toEqual([true, false]);
+  });
+
   test.skipIf(lacks("lsof"))("lsof finds a server's port, and one that is taken", async () => {
     actAsMacos();
     const rig = await Rig.start();
@@ -114,6 +134,15 @@ describe("with a recursive watch", () => {
     await rig.call.manageLoop("1", "delete", "user");
     await eventually(() => close.mock.calls.length > 0);
     expect([heard.length, close.mock.calls.length]).toEqual([1, 1]);
+  });
+
+  test("a single file takes no watch, and is heard while its writer holds it open", async () => {
+    const rig = await watching("app.log", (each) => each.write("app.log"));
+    const writer = fs.openSync(rig.path("app.log"), "a");
+    onTestFinished(() => fs.closeSync(writer));
+    fs.writeSync(writer, "a line\n");
+    expect(await rig.changes()).toEqual(["changed app.log"]);
+    expect(fs.watch).not.toHaveBeenCalled();
   });
 
   test("a change deep in the tree is heard, and so is a tree that is made anew", async () => {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Screen } from "../../output/screen.ts";
 import type { Run } from "../../process/run.ts";
 import { system } from "../../process/system.ts";
+import type { Blocker } from "../../process/system-interface.ts";
 import { membersOf, processTable } from "../../process/table.ts";
 import { COLUMNS, ROWS } from "../../state/limits.ts";
 import { debug } from "../../system/debug.ts";
@@ -174,8 +175,7 @@ export class Console {
     const { version } = this;
     const pid = this.program.run()?.pid;
     if (pid === undefined || this.question(true) === undefined) return;
-    const members = membersOf(await processTable(), pid);
-    const blocker = await system.whatBlocks(members.map((member) => member.pid));
+    const blocker = await blockerOf(pid);
     if (version !== this.version || this.quiet.isSet) return;
     if (blocker === "something else") this.quiet.setIn(LOOK_AGAIN_MS);
     const question = blocker === "something else" ? undefined : this.question(blocker === "terminal");
@@ -198,4 +198,9 @@ export class Console {
     this.isWaitingForInput = isWaiting;
     this.program.changed();
   }
+}
+
+async function blockerOf(leader: number): Promise<Blocker> {
+  if (!system.whatBlocks) return "unknown";
+  return system.whatBlocks(membersOf(await processTable(), leader).map(({ pid }) => pid));
 }

@@ -19,6 +19,8 @@ export const linux: System = {
   pidNamespace: () => statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0,
   bootId: () => textIn("/proc/sys/kernel/random/boot_id") ?? "",
   longestLineBytes: 4095,
+  refusesWhenBusy: false,
   watchTree,
+  adviceOnWatches: "narrow the glob, or raise fs.inotify.max_user_watches",
   watchName,
 };

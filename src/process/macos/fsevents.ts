@@ -1,13 +1,15 @@
 // libuv puts all of a process's watches into one FSEvents stream. That fails beyond 4,096 paths, and misses what happens
 // while it is made anew for each watch that comes or goes. So there are as few as can be.
-import { type FSWatcher, lstatSync, watch } from "node:fs";
+import { type FSWatcher, lstatSync, type Stats, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { identityOfFile, ifGone } from "../../system/file-identity.ts";
 import type { FolderWatches, NameHearer, TreeHearer } from "../system-interface.ts";
 
 const LOOK_AGAIN_MS = 500;
 
-export function watchTree(root: string, { touched, failed }: TreeHearer): FolderWatches {
+export function watchTree(root: string, hearer: TreeHearer, onlyName?: string): FolderWatches {
+  if (onlyName !== undefined) return watchFile(root, onlyName, hearer);
+  const { touched, failed } = hearer;
   const folders = new Set<string>();
   let watcher: FSWatcher | undefined;
 
@@ -30,26 +32,43 @@ export function watchTree(root: string, { touched, failed }: TreeHearer): Folder
   };
 }
 
-/** It looks again and again, since a watch on a folder as high as `/` would be sent every change on the disk. */
-export function watchName(folder: string, name: string, { touched, failed }: NameHearer): () => void {
-  const path = join(folder, name);
-  let known = identityAt(path);
+/** FSEvents tells of writes only when the file is closed, which a log may never be. */
+function watchFile(folder: string, name: string, { touched, failed }: TreeHearer): FolderWatches {
+  const hearer = { touched: () => touched(folder, name), failed };
+  const contentOf = (stats: Stats): string => `${identityOfFile(stats)} ${stats.size} ${stats.mtimeMs}`;
+  let stop: (() => void) | undefined;
+  return {
+    add(added) {
+      if (added === folder) stop = poll(join(folder, name), contentOf, hearer);
+    },
+    remove(removed) {
+      if (removed === folder) stop?.();
+    },
+  };
+}
+
+/** A watch on a folder as high as `/` would be sent every change on the disk. */
+export function watchName(folder: string, name: string, hearer: NameHearer): () => void {
+  return poll(join(folder, name), identityOfFile, hearer);
+}
+
+function poll(path: string, stampOf: (stats: Stats) => string, { touched, failed }: NameHearer): () => void {
+  function look(): string | undefined {
+    try {
+      return stampOf(lstatSync(path));
+    } catch (error) {
+      return ifGone(undefined)(error);
+    }
+  }
+  let known = look();
   const looking = setInterval(() => {
     try {
       const before = known;
-      known = identityAt(path);
+      known = look();
       if (known !== before) touched();
     } catch (error) {
       failed(error);
     }
   }, LOOK_AGAIN_MS);
   return () => clearInterval(looking);
-}
-
-function identityAt(path: string): string | undefined {
-  try {
-    return identityOfFile(lstatSync(path));
-  } catch (error) {
-    return ifGone(undefined)(error);
-  }
 }

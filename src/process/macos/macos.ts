@@ -7,7 +7,7 @@ import { readPs } from "./ps.ts";
 export const macos: System = {
   processes: readPs,
   listeners: listenersInLsof,
-  whatBlocks: async () => "unknown",
+  whatBlocks: undefined,
   isAlive: (pid) => send(pid, 0),
   // This is the time just after the fork, and `lstart` can be the second before.
   startOfNewChild: () => Math.floor(Date.now() / 1000),
@@ -15,6 +15,8 @@ export const macos: System = {
   pidNamespace: () => 0,
   bootId: () => "",
   longestLineBytes: 1023,
+  refusesWhenBusy: true,
   watchTree,
+  adviceOnWatches: "use fewer file loops, or raise ulimit -n",
   watchName,
 };

@@ -3,12 +3,14 @@ import { promisify } from "node:util";
 import type { ProcessRow } from "../row.ts";
 
 const COLUMNS = ["pid", "ppid", "pgid", "sess", "stat", "rss", "time", "lstart"].flatMap((name) => ["-o", `${name}=`]);
+/** On macOS only Apple's own may read memory and time. Another, such as Nix's, fails. */
+const PS = process.platform === "darwin" ? "/bin/ps" : "ps";
 const TIME_LIMIT_MS = 2000;
 
 export async function readPs(signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS)): Promise<ProcessRow[]> {
-  const listing = promisify(execFile)("ps", ["-A", ...COLUMNS], {
+  const listing = promisify(execFile)(PS, ["-A", ...COLUMNS], {
     // The form of `lstart` depends on the language and the time zone.
-    env: { PATH: `${process.env.PATH}:/bin`, LC_ALL: "C", TZ: "UTC" },
+    env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" },
     maxBuffer: 64 * 1024 * 1024,
     // Unlike `timeout`, a signal does not wait for a `ps` that cannot be killed.
     signal,
