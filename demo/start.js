@@ -39,6 +39,7 @@ try {
     rmSync(join(homedir(), ".pi", "loops", `loops-${/([^_]+)\.jsonl$/.exec(name)?.[1]}.json`), { force: true });
   }
   rmSync(scratch, { recursive: true, force: true });
+  if (hasTerminal) console.log("The demo's project and session have been removed, so there is nothing to resume.");
 }
 
 async function printStory() {

@@ -29,7 +29,8 @@ export async function askAboutMonitors(
   const canTakeAlong = targetFolder === undefined || realPath(targetFolder) === host.project;
   const lines = [
     `This session has ${plural(running.length, "running monitor")}: ${namesOf(running)}`,
-    canTakeAlong ? "Its loops stay saved with it." : "They cannot follow you into another project.",
+    ...(canTakeAlong ? [] : ["They cannot follow you into another project."]),
+    ...(status?.activeLoops ? ["Its loops stay saved with it."] : []),
   ];
   const choice = await ctx.ui.select(lines.join("\n"), [...(canTakeAlong ? [TAKE_ALONG] : []), STOP, "Cancel"]);
   if (choice === TAKE_ALONG) return "take-along";

@@ -7,6 +7,7 @@ import { lastFilled, outputLines, type Paragraph, sectionOf, withBrief } from ".
 
 const READ_ONLY =
   "This wake is read-only: observe and report. Only reading and listing tools work until you end your turn.";
+const UNBLOCKED = "You had paused this goal, and it has been resumed. What blocked you may be gone, so try again.";
 
 export function loopFire(loop: SavedLoop, pending: Pending, isLast: boolean): Section {
   const isGoal = loop.trigger.kind === "dynamic";
@@ -16,6 +17,7 @@ export function loopFire(loop: SavedLoop, pending: Pending, isLast: boolean): Se
     `${isGoal ? "Goal" : "Prompt"}: ${loop.prompt}`,
     loop.promptFile && `The prompt starts with a skill or template. Read ${loop.promptFile} and follow it.`,
     loop.state !== undefined && `Saved state: ${loop.state}`,
+    pending.wasUnblocked && UNBLOCKED,
     pending.ticks > 1 && `This one wake stands for ${pending.ticks} ticks: ${pending.ticks - 1} were missed.`,
     ...found,
     loop.readOnly && READ_ONLY,

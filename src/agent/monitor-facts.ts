@@ -83,7 +83,7 @@ export function adviceOn(ending: Ending): string[] {
     ending.status === "down" && "It crashed five times in a row, and will not restart. Fix it, then start it again.",
     ending.status !== "stopped" &&
       ending.mayHaveLackedInput &&
-      "It had no input. If that is why it ended so soon, MonitorCreate with terminal: true gives it one.",
+      "It had no input. That matters only if it was meant to keep running: then create it with terminal: true.",
     leftovers && `It left ${plural(leftovers, "background process")} running, now stopped.`,
   ];
   return advice.filter((each) => typeof each === "string");

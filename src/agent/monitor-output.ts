@@ -1,5 +1,5 @@
 import type { Reading } from "../monitors/reading.ts";
-import { type Awaitable, startOfNewOutput, waitFor } from "../monitors/waiting.ts";
+import { type Awaitable, startOfNewOutput, waitFor, waitForTrace } from "../monitors/waiting.ts";
 import type { Cause } from "../output/cause.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
@@ -73,6 +73,7 @@ export async function monitorOutput(
   const waitMs = request.wait === undefined ? 0 : parseDuration("wait", request.wait);
   const wait = { ms: request.gaveWay ? 0 : waitMs, skipsOldOutput: waitMs > 0 };
   const waitedOut = (await waitFor(monitor, search, wait, clock, signal)) && wait.ms > 0;
+  if (search && wait.ms > 0) await waitForTrace(monitor, search, signal);
 
   const view = monitor.view();
   const screen = reading && reading.upTo >= view.log.end ? undefined : view.screen;

@@ -119,12 +119,10 @@ export class Engine extends EventEmitter<{
     const cause = this.wasOnce(id)
       ? `Monitor #${id} has ended and its log is gone, or it is another session's`
       : `There is no monitor #${id}`;
-    throw new Error(
-      `${cause}. ${knownIds(
-        "monitor",
-        [...ids].sort((a, b) => Number(a) - Number(b)),
-      )}`,
-    );
+    // Only the last are named, so those that run come last.
+    const rank = (each: string): number => Number(this.monitors.find(each)?.isRunning === true);
+    const known = [...ids].sort((a, b) => rank(a) - rank(b) || Number(a) - Number(b));
+    throw new Error(`${cause}. ${knownIds("monitor", known)}`);
   }
 
   wasOnce(id: string): boolean {

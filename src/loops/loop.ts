@@ -13,6 +13,8 @@ import type { Pending, SavedLoop } from "./saved-loop.ts";
 import type { Services } from "./services.ts";
 import { eventOf, firstTick, scheduleOf, ticksUpTo, triggerInWords, triggerText } from "./trigger.ts";
 
+const BLOCKED = "by the agent";
+
 /** Whoever holds a session's loops. */
 export interface Roster {
   /** The loop's saved state has changed. */
@@ -176,11 +178,18 @@ export class Loop implements WakeSource<LoopNews> {
   /** The agent cannot go on with its goal, and has said why in its state. */
   pauseAsBlocked(): void {
     const { state } = this.saved;
-    this.pauseAndCall("by the agent", state?.trim() ? `is blocked: ${oneLine(state, 300)}` : "is blocked");
+    this.pauseAndCall(BLOCKED, state?.trim() ? `is blocked: ${oneLine(state, 300)}` : "is blocked");
   }
 
   resume(): void {
-    if (this.saved.status === "paused") this.continueIn(0);
+    const { saved } = this;
+    if (saved.status !== "paused") return;
+    const wasBlocked = saved.pauseReason === BLOCKED && saved.needsYou !== undefined;
+    this.continueIn(0);
+    if (wasBlocked && saved.pending) {
+      saved.pending.wasUnblocked = true;
+      this.roster.changed(this);
+    }
   }
 
   /** Takes back whatever the agent has not been told yet. */

@@ -45,6 +45,8 @@ const pending = Type.Object({
   payloads: Type.Array(text),
   checked: Optional(Type.Object({ result: text, output: text, hash: Optional(text), change: Optional(change) })),
   expired: Optional(flag),
+  /** A goal that the agent had paused as blocked is to go on. */
+  wasUnblocked: Optional(flag),
 });
 
 const loop = Type.Object({

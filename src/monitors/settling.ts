@@ -1,8 +1,8 @@
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 
-const TRACE_LULL_MS = 80;
-const LONGEST_TRACE_MS = 600;
+export const TRACE_LULL_MS = 80;
+export const LONGEST_TRACE_MS = 600;
 /** Time for a program such as `tsc --watch` to notice an edit, and clear its screen. */
 const REACTION_MS = SECOND;
 

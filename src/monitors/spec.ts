@@ -109,12 +109,14 @@ export function identityOf({ kind, target, cwd, match, terminal }: MonitorSpec):
 export function wakesOn(spec: MonitorSpec): string[] {
   const { kind, match, onSignal, timeoutMs } = spec;
   const causes: string[] = [];
-  if (match !== undefined) causes.push(`a line fits /${oneLine(match)}/`);
+  if (match !== undefined) causes.push(`a line fits \`${oneLine(match)}\``);
   else if (kind === "watcher") causes.push("it prints a line to stdout");
+  if (spec.terminal) causes.push("it waits for input");
   if (onSignal) causes.push(kind === "herdr" ? "the worker's status changes" : "it reports a new monitorOutcome");
   if (kind === "herdr") causes.push("the pane or the connection closes");
   else if (kind === "watcher") causes.push("it exits or keeps crashing");
-  else causes.push(isAwaited(spec) ? "it ends" : "it fails");
+  else if (isAwaited(spec)) causes.push("it ends");
+  else causes.push(match === undefined ? "it fails" : "it fails or ends with no such line");
   if (timeoutMs) causes.push(`it is stopped after ${exactDuration(timeoutMs)} of silence`);
   return causes;
 }

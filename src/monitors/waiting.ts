@@ -1,4 +1,5 @@
 // Waiting for a monitor's end, or for a line of its output.
+import { setTimeout as sleep } from "node:timers/promises";
 import { LogTrimmedError } from "../output/log-reader.ts";
 import { MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
@@ -6,6 +7,7 @@ import { startOfCurrentRun } from "../output/runs.ts";
 import type { MonitorView } from "../state/views.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { Vigil } from "../time/vigil.ts";
+import { LONGEST_TRACE_MS, TRACE_LULL_MS } from "./settling.ts";
 
 /** A search that a flood keeps overtaking would never end. */
 const MOST_LATE_TRIMS = 3;
@@ -71,6 +73,17 @@ export async function waitFor(
     }
   } finally {
     vigil.end();
+  }
+}
+
+/** A line that has just come may be only the first of its trace. This is about a program's writes, so the time is real. */
+export async function waitForTrace(monitor: Awaitable, search: MatchingLines, signal: AbortSignal): Promise<void> {
+  for (let waited = 0, seen = -1; waited < LONGEST_TRACE_MS && search.isInTrace; waited += TRACE_LULL_MS) {
+    const { log, phase } = monitor.view();
+    if (log.end === seen || phase.status !== "running") return;
+    seen = log.end;
+    await sleep(TRACE_LULL_MS, undefined, { signal });
+    await search.catchUp(monitor.view().log, signal);
   }
 }
 

@@ -53,6 +53,16 @@ export class MatchingLines {
     return this.finishedHits + this.unfinished.length;
   }
 
+  /** The log ends in what may be the middle of the last hit's trace. Ask before `lines`. */
+  get isInTrace(): boolean {
+    const last = this.blocks.at(-1);
+    if (!last) return false;
+    const picker = new TracePicker();
+    const lastHit = last.hits.slice(-1).map((hit) => last.before.length + hit);
+    picker.pick(last.before + last.text + last.after, lastHit);
+    return picker.isInTrace;
+  }
+
   get lines(): Line[] {
     this.cutOutLines(this.blocks.splice(0));
     const matches = [...this.older, ...this.unfinished.map((line) => [line])].slice(-this.count);

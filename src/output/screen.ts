@@ -42,6 +42,10 @@ export class Screen {
       });
     }
     for (const final of ["H", "f"]) this.observe({ final }, ([row]) => this.wasAddressed(Number(row) || 1));
+    terminal.parser.registerEscHandler({ final: "c" }, () => {
+      this.wasReset();
+      return false;
+    });
     for (const final of ["A", "F"]) this.observe({ final }, ([rows]) => this.wentUp(Number(rows) || 1));
     for (const final of ["h", "l"]) {
       this.observe({ prefix: "?", final }, (modes) => {
@@ -145,6 +149,14 @@ export class Screen {
     if (this.isAlternate) return;
     this.isAddressed = true;
     this.replyRow = Math.min(this.replyRow, this.scrolledRows + row - 1);
+  }
+
+  /** Vitest and `tsc --watch` clear their screen like this. */
+  private wasReset(): void {
+    this.showsCursor = true;
+    // The emulator is about to report this as it does a return from the other screen.
+    this.wasAlternate = true;
+    this.replyRow = Math.min(this.replyRow, this.scrolledRows);
   }
 
   private wentUp(rows: number): void {

@@ -40,8 +40,12 @@ export function parseId(kind: "monitor" | "loop", value: string): string {
   return String(Number(digits));
 }
 
-/** Names the ids that there are, for a refusal. */
+const MOST_NAMED_IDS = 12;
+
+/** Names the last of the ids that there are, for a refusal. */
 export function knownIds(kind: "monitor" | "loop", ids: string[]): string {
   if (ids.length === 0) return `There are no ${kind}s.`;
-  return `The ${kind}s are ${ids.length > 12 ? "…, " : ""}#${ids.slice(-12).join(", #")}.`;
+  const named = ids.slice(-MOST_NAMED_IDS).sort((a, b) => Number(a) - Number(b));
+  const more = ids.length - named.length;
+  return `The ${kind}s are #${named.join(", #")}${more > 0 ? `, and ${more} more` : ""}.`;
 }

@@ -193,6 +193,15 @@ test("a verb that changes anything reaches only a session above or below its fol
 
 const refusal = (code, words) => ({ code, stderr: expect.stringMatching(words) });
 
+test("a description means the latest run of a command that has been run again", async () => {
+  const world = await newWorld();
+  for (const id of ["1", "2"]) {
+    await world.verb("run", "--keep", "--description", "api", "sleep 300");
+    await world.verb("stop", "api");
+    expect((await world.monitor(id)).status).toBe("stopped");
+  }
+});
+
 test("a description does for an id, unless it fits two monitors or none", async () => {
   const world = await withPi();
   await world.verb("run", "--description", "Dev server", "echo up; sleep 300");

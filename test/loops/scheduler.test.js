@@ -302,3 +302,16 @@ test.each([
   }
   expect(wakes).toBe(expected);
 });
+
+test("a blocked goal that is resumed is told so, once", async () => {
+  const rig = await withLoop({ trigger: "idle" });
+  rig.wake(50, null);
+  await rig.call.updateLoop("1", { status: "paused", state: "I need the password" });
+  await rig.call.runEnded("completed", 0);
+  await rig.call.manageLoop("1", "resume", "user");
+  expect(rig.wake(50, null)).toMatch(/I need the password\n.*has been resumed/);
+  await rig.call.updateLoop("1", { status: "continue" });
+  await rig.call.runEnded("completed", 0);
+  expect(rig.wake()).toEqual(expect.not.stringContaining("resumed"));
+  expect(rig.loop().fireCount).toBe(3);
+});

@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/time/duration.ts";
 import { fenced } from "../support/fenced.js";
@@ -103,4 +106,20 @@ test("a wake waits for a trace that is still arriving, but not for ever", async 
     wakes.push(rig.wake(60));
   }
   expect(wakes.filter(Boolean)).toHaveLength(1);
+});
+
+test("a wait for a line returns with the trace that is still arriving, which then wakes no one", async () => {
+  const rig = await Rig.start();
+  const rest = `printf '  File "a.py", line 1, in f\\n    f()\\nTypeError: boom\\n'`;
+  // The rest is printed just after the wait has begun.
+  const script = `echo 'Traceback (most recent call last):'; read -r _ <pipe; ${rest}; sleep 300`;
+  execFileSync("mkfifo", [join(rig.cwd, "pipe")]);
+  const monitor = await rig.run(script, { match: "Traceback" });
+  await rig.printed(monitor, "Traceback");
+  const [text] = await Promise.all([
+    rig.read(monitor, { match: "Traceback", wait: "1m" }),
+    writeFile(join(rig.cwd, "pipe"), "\n"),
+  ]);
+  expect(text).toMatch(/Traceback.*\n.*a\.py[\s\S]*TypeError: boom/);
+  expect(rig.wake(1000)).toBeUndefined();
 });

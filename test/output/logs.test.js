@@ -130,7 +130,9 @@ function smallDisk({ size = 1e12, cap = 1e12 }) {
   const path = scratchFolder();
   const clock = new FakeClock();
   const open = new Set();
-  const used = () => [...open].reduce((sum, fd) => sum + realFs.fstatSync(fd).size, 0);
+  // A step of freeing that runs late can make a deleted file longer again, but only by a hole.
+  const weigh = ({ size, blocks }) => Math.min(size, blocks * 512);
+  const used = () => [...open].reduce((sum, fd) => sum + weigh(realFs.fstatSync(fd)), 0);
   const disk = { size, peak: 0, used, clock };
   vi.mocked(fs.openSync).mockImplementation((name, flags, mode) => {
     const fd = realFs.openSync(name, flags, mode);

@@ -91,6 +91,11 @@ test.each([0, 70, 1000])("after %i lines, a reply is what has been drawn since",
   expect(replyTo(`${before}$ `, `\x1b[H\x1b[2J\x1b[3J${rows(60, 5001)}`)).toEqual(whole(...long));
 });
 
+test.each([3, 60, 500])("after %i rows, a reply that resets the terminal is all that it then shows", (count) => {
+  const reply = replyTo(`${rows(count)}press Enter`, "\r\n\x1bcrun 2\r\npassed\r\npress Enter");
+  expect(reply).toEqual({ lines: ["run 2", "passed", "press Enter"], isWhole: true });
+});
+
 test.each([400, 90_000])("a reply of %i lines is known not to be whole", (count) => {
   const { screen, write } = screenWith("> ");
   screen.beginReply();

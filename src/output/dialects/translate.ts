@@ -1,4 +1,5 @@
 import { quote } from "../../system/errors.ts";
+import { oneLine } from "../../text/text.ts";
 import { literally, tokensOf } from "./tokens.ts";
 import { type Reading, twoReadings } from "./two-readings.ts";
 
@@ -65,7 +66,11 @@ export function translate(source: string): string {
   if (readings) {
     const spellings = readings.map(({ spelling }) => prefix + spelling);
     const choices = readings.map(({ meaning }, index) => `"${spellings[index]}" ${meaning}`);
-    throw new UnclearPattern(`match ${quote(source)} has two readings. Write ${choices.join(", or ")}.`, spellings);
+    // Not `quote`, which would double the backslashes here and not in the spellings.
+    throw new UnclearPattern(
+      `match "${oneLine(source, 120)}" has two readings. Write ${choices.join(", or ")}.`,
+      spellings,
+    );
   }
   const fault = faultOf(tokens);
   if (fault) throw new UnclearPattern(`match ${quote(source)} ${fault}`);
