@@ -8,14 +8,15 @@ async function fill(pi, monitors = 100, loops = 200) {
   await repeat(loops, (n) => pi.command(`/loop ${n % 2 ? `${300 + n}m` : `event build:${n}`} quiet loop ${n}`));
 }
 
-async function firstCreate(world) {
+async function firstCreate(world, options) {
   const pi = await world.pi();
   await pi.use("bash", { command: "true" });
-  return (await pi.call("MonitorCreate", { command: "true" })).ms;
+  return (await pi.call("MonitorCreate", { command: "true", ...options })).ms;
 }
 
 export async function engine() {
   const first = median(await repeat(5, () => inWorld(firstCreate)));
+  const firstListened = median(await repeat(5, () => inWorld((world) => firstCreate(world, { match: "x" }))));
   return inWorld(async (world) => {
     const pi = await world.pi();
     const later = median(await repeat(15, async () => (await pi.call("MonitorCreate", { command: "true" })).ms));
@@ -36,6 +37,7 @@ export async function engine() {
     const idle = (overPi(pi, cpuMs) - before) / 300;
     return {
       "The first `MonitorCreate`, ms": { measured: first, target: 150 },
+      "  with `match`, which first tries node-pty": { measured: firstListened, target: 150 },
       "Later ones, ms": { measured: later, target: 20 },
       "A loop's time to the model request, 200 loops live, ms (median)": { measured: median(lateness), target: 50 },
       "  the worst of 9": { measured: Math.max(...lateness), target: 50 },

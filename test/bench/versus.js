@@ -1,38 +1,35 @@
 // The same work for pi-monitors and for its peer.
-import { cpSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { copyPackage } from "../support/package-copy.js";
 import { isAlive } from "../support/processes.js";
-import { ROOT } from "../support/world.js";
 import { floodOf, inWorld, median, repeat, STAMP, stampToWake, timed } from "./measure.js";
 import { installPeer, OURS } from "./peer.js";
 import { printer } from "./samples.js";
 
 const startPi = (world, { path }) => world.pi({ packages: [path] });
 
-async function starts(world, subject) {
-  const time = async (packages) => {
-    let pi;
-    const ms = await timed(async () => (pi = await world.pi({ packages })));
-    await pi.close();
-    return ms;
-  };
-  let { path } = subject;
-  // A copy that has never been bundled.
-  if (subject === OURS) {
-    path = join(world.root, "copy");
-    for (const name of ["package.json", "bin", "loader", "src", "ui", "extension"])
-      cpSync(join(ROOT, name), join(path, name), { recursive: true });
-    symlinkSync(join(ROOT, "node_modules"), join(path, "node_modules"));
-  }
-  await time([]);
-  const first = await time([path]);
-  const pairs = await repeat(15, async () => [await time([]), await time([path])]);
-  const bare = median(pairs.map(([ms]) => ms));
-  return {
-    "Added to Pi's first start, ms": first - bare,
-    "Added to later starts, ms": median(pairs.map(([, ms]) => ms)) - bare,
-  };
+async function timeOfStart(world, packages) {
+  let pi;
+  const ms = await timed(async () => (pi = await world.pi({ packages })));
+  await pi.close();
+  return ms;
+}
+
+async function firstStart(world, subject) {
+  // Ours is a copy that has never been bundled. The peer is transpiled anew in each world.
+  const path = subject === OURS ? copyPackage(world).root : subject.path;
+  const bare = median(await repeat(3, () => timeOfStart(world, [])));
+  return { "Added to Pi's first start, ms": (await timeOfStart(world, [path])) - bare };
+}
+
+async function laterStarts(world, { path }) {
+  await timeOfStart(world, [path]);
+  const pairs = await repeat(15, async () => ({
+    bare: await timeOfStart(world, []),
+    loaded: await timeOfStart(world, [path]),
+  }));
+  const middle = (kind) => median(pairs.map((pair) => pair[kind]));
+  return { "Added to later starts, ms": middle("loaded") - middle("bare") };
 }
 
 async function request(world, { path }) {
@@ -96,8 +93,9 @@ async function orphans(world, subject) {
 export async function versus() {
   const table = {};
   const subjects = { ours: OURS, peer: installPeer() };
-  // The first write to a cold page cache is several times slower, so the flood has three tries.
-  for (const scenario of [starts, request, latency, flood, flood, flood, chatter, orphans]) {
+  // The first write to a cold page cache is several times slower, so what writes has three tries.
+  const thrice = (scenario) => [scenario, scenario, scenario];
+  for (const scenario of [...thrice(firstStart), laterStarts, request, latency, ...thrice(flood), chatter, orphans]) {
     for (const [name, subject] of Object.entries(subjects)) {
       for (const [row, figure] of Object.entries(await inWorld((world) => scenario(world, subject)))) {
         table[row] = { ...table[row], [name]: Math.min(figure, table[row]?.[name] ?? figure) };
