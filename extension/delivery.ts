@@ -8,7 +8,7 @@ import type {
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
 import { notesMessage } from "../src/agent/message.ts";
-import { liveNote } from "../src/agent/session-notes.ts";
+import { type LastRun, liveNote } from "../src/agent/session-notes.ts";
 import { timerClock } from "../src/time/clock.ts";
 import type { Digest, Fire, Message } from "../src/wakes/source.ts";
 import type { SessionContext } from "./context.ts";
@@ -89,8 +89,11 @@ export class Delivery {
       if (aborted) courier.runSettled("aborted");
       else courier.runSettled(this.lastAnswerFailed ? "error" : "completed");
     });
-    pi.on("session_compact", () => this.tellOfLive(false));
-    pi.on("session_tree", () => this.tellOfLive(true));
+    pi.on("session_compact", () => this.tellOfLive());
+    pi.on("session_tree", (_, ctx) => {
+      if (session.status) session.inBackground(session.host.inboxes.branchChanged());
+      return this.tellOfLive(lastRunOf(ctx));
+    });
   }
 
   userSpoke(): void {
@@ -130,11 +133,11 @@ export class Delivery {
   }
 
   /** `evenIfNone`: the branch that the model now sees may speak of monitors that have ended since. */
-  private async tellOfLive(evenIfNone: boolean): Promise<void> {
+  private async tellOfLive(branch?: LastRun): Promise<void> {
     const { session } = this;
     if (!session.status) return;
     const telling = session.project.snapshot().then((snapshot) => {
-      const note = liveNote(snapshot, evenIfNone);
+      const note = liveNote(snapshot, branch);
       if (note && !session.closing.aborted) this.sendNote(note);
     });
     session.inBackground(telling);
@@ -198,4 +201,11 @@ export class Delivery {
 
 async function briefly(work: Promise<unknown>, ms = HANDLER_PATIENCE_MS): Promise<void> {
   await Promise.race([Promise.allSettled([work]), sleep(ms, undefined, { ref: false })]);
+}
+
+function lastRunOf({ sessionManager }: ExtensionContext): LastRun {
+  const said = sessionManager.getBranch().filter(({ type }) => type === "message" || type === "custom_message");
+  const opening = said.findLast((entry) => entry.type !== "message" || entry.message.role === "user");
+  const timeOf = (entry?: { timestamp: string }): number => (entry ? Date.parse(entry.timestamp) : 0);
+  return { beganAt: timeOf(opening), endedAt: timeOf(said.at(-1)) };
 }

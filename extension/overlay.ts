@@ -62,7 +62,7 @@ function overlayComponent(
   session: Session,
   follower: Follower,
   { tui, theme, done, disposed }: Stage,
-): Component & { dispose(): void } {
+): Component & { focused: boolean; dispose(): void } {
   const { kit, closing } = session;
   const rows = (): number =>
     Math.min(tui.terminal.rows, Math.max(Math.floor(tui.terminal.rows * HEIGHT_SHARE), FEWEST_ROWS));
@@ -100,7 +100,16 @@ function overlayComponent(
   let ownTheme = unlessNoColor(themeOf(theme));
   dashboard.subscribe(() => tui.requestRender());
   closing.addEventListener("abort", done);
+  let hasFocus = false;
   return {
+    get focused() {
+      return hasFocus;
+    },
+    // A dialog that opens meanwhile gets the keys, and must not be answered unseen. No event of Pi's tells of it.
+    set focused(isFocused) {
+      hasFocus = isFocused;
+      if (!isFocused) queueMicrotask(() => hasFocus || done());
+    },
     render: (columns) =>
       guarded(() => {
         // Blank margins of our own, where Pi's would let the first letter of each chat line peek out.

@@ -1,11 +1,13 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { quoteForShell } from "../src/process/quoting.ts";
-import { visible } from "../src/text/text.ts";
+import { cut, visible } from "../src/text/text.ts";
 import { BashProbe, type BashTool } from "./bash/probe.ts";
 import type { BashSlot } from "./bash/slot.ts";
 
 const ONCE = "Allow once";
 const ALWAYS = "Allow always, in this session";
+const DIALOG_LINES = 4;
+const DIALOG_LENGTH = 400;
 
 /** Why the guards' word is not enough, and what they may miss. */
 const DOUBTS: Record<BashTool, { reason: string; gap: string }> = {
@@ -58,7 +60,7 @@ export class Permissions {
     }
     if (!needsConsent || this.hasStandingConsent) return;
     const { reason, gap } = DOUBTS[tool];
-    const question = `The agent wants to ${action}, although ${reason}:\n$ ${visible(shown)}\n${gap}`;
+    const question = `The agent wants to ${action}, although ${reason}:\n$ ${fitted(visible(shown), ctx)}\n${gap}`;
     const choice = ctx.hasUI
       ? await ctx.ui.select(question, [ONCE, ALWAYS, "Refuse"], { signal: ctx.signal, blockedKind: "permission" })
       : undefined;
@@ -69,4 +71,12 @@ export class Permissions {
       `Since ${reason}, a command needs the user's consent, and ${lack}. Nothing was run. The user can start it with pi-monitors run.`,
     );
   }
+}
+
+/** Pi's dialog does not scroll, and a long command would push the choices off the screen. The chat does. */
+function fitted(command: string, ctx: ExtensionToolContext): string {
+  const start = cut(command.split("\n", DIALOG_LINES).join("\n"), DIALOG_LENGTH);
+  if (ctx.mode !== "tui" || start === command) return command;
+  ctx.ui.notify(`The agent asks to run:\n$ ${command}`, "warning");
+  return `${start}\n[This is only its start. Read all ${command.length} characters in the chat above.]`;
 }

@@ -27,7 +27,7 @@ export async function installDependencies(root, limitMs = INSTALL_LIMIT_MS) {
     await withLock(lockPath(root), deadline, () => runNpm(root, deadline));
   } catch (error) {
     const cause = /** @type {Error} */ (error).message;
-    throw new Error(`Its dependencies could not be installed: ${cause}\nRun "npm install --omit=dev" in ${root}.`);
+    throw new Error(`Its dependencies could not be installed: ${cause}\nRun "npm install" in ${root}.`);
   }
 }
 

@@ -1,12 +1,15 @@
 import type { ExtensionToolContext, ToolAnnotations, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Lines } from "../../src/agent/monitor-results.ts";
 import type { ArgumentsOf, ToolText } from "../../src/agent/tools.ts";
+import { cut } from "../../src/text/text.ts";
 import { unlessAborted } from "../../src/time/abort.ts";
 import type { Kit } from "../kit.ts";
 import { toolRenderers } from "../renderers.ts";
 
 /** Time for an engine that is well to answer an aborted call itself, so that nothing which it has marked as read is lost. */
 const ABORT_GRACE_MS = 500;
+/** Whatever these are given can be kept or typed as JSON. For any other text, `false` means that there is none. */
+const TAKES_ANY_VALUE = ["state", "text"];
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 export const RUNS_COMMANDS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
@@ -84,11 +87,19 @@ function tidy(args: unknown, { properties, required }: ToolText): Record<string,
     if (value === null || value === undefined || (value === "" && !required.includes(name))) continue;
     if (!names.includes(name)) throw new Error(`There is no parameter "${name}". This tool takes ${names.join(", ")}.`);
     const field = properties[name];
-    const text = typeof value === "string" ? value : JSON.stringify(value);
-    if (field?.enum) tidied[name] = text.trim().toLowerCase();
-    else tidied[name] = field?.type === "string" ? text : value;
+    if (field?.type !== "string") tidied[name] = value;
+    else if (field.enum) tidied[name] = asText(name, value).trim().toLowerCase();
+    else if (value !== false || TAKES_ANY_VALUE.includes(name)) tidied[name] = asText(name, value);
   }
   return tidied;
+}
+
+/** As JSON, a list of patterns would be a pattern for single letters, and `true` one for that word. */
+function asText(name: string, value: unknown): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number" || TAKES_ANY_VALUE.includes(name)) return JSON.stringify(value);
+  if (name === "keys" && Array.isArray(value)) return value.join(" ");
+  throw new Error(`${name} must be one string, and not ${cut(JSON.stringify(value), 120)}.`);
 }
 
 /** An id as the transcript shows it. */

@@ -1,5 +1,12 @@
 import type { Reading } from "../monitors/reading.ts";
-import { type Awaitable, startOfNewOutput, waitFor, waitForTrace } from "../monitors/waiting.ts";
+import {
+  type Awaitable,
+  startOfNewOutput,
+  startOfRound,
+  waitFor,
+  waitForNextRound,
+  waitForTrace,
+} from "../monitors/waiting.ts";
 import type { Cause } from "../output/cause.ts";
 import { type Line, MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
@@ -27,6 +34,7 @@ const DEFAULT_LINES = 200;
 /** Pi's limit for a tool's output, less what surrounds the lines. */
 const MOST_LINES = 1980;
 const LONGEST_LINE = 4096;
+const HOW_TO_READ = "MonitorOutput with unread gives them.";
 const TAIL_WINDOW_BYTES = 2 * 1024 * 1024;
 
 export interface OutputRequest {
@@ -38,8 +46,8 @@ export interface OutputRequest {
   peek?: boolean;
   /** The wait has been cut short by a message from the user, so this only reads. */
   gaveWay?: boolean;
-  /** Its tail is the reply to an input. */
-  isReply?: boolean;
+  /** Its tail is the reply to an input, which was typed at this offset of the log. */
+  replyTo?: number;
 }
 
 /** A monitor as a reader needs it, whether or not its engine runs. */
@@ -71,26 +79,35 @@ export async function monitorOutput(
       ? undefined
       : new MatchingLines(new Pattern(request.match), count, LONGEST_LINE + 1, isKnown);
   const waitMs = request.wait === undefined ? 0 : parseDuration("wait", request.wait);
-  const wait = { ms: request.gaveWay ? 0 : waitMs, skipsOldOutput: waitMs > 0 };
+  const limitMs = request.gaveWay ? 0 : waitMs;
+  const round = search && limitMs > 0 ? startOfRound(monitor.view()) : undefined;
+  const since = round === undefined ? undefined : await waitForNextRound(monitor, round, limitMs, clock, signal);
+  const wait = { ms: limitMs, skipsOldOutput: waitMs > 0, since };
   const waitedOut = (await waitFor(monitor, search, wait, clock, signal)) && wait.ms > 0;
   if (search && wait.ms > 0) await waitForTrace(monitor, search, signal);
 
   const view = monitor.view();
   const screen = reading && reading.upTo >= view.log.end ? undefined : view.screen;
   let found: Found;
-  if (search) found = matches(search, view, wait.skipsOldOutput);
+  if (search) found = matches(search, scopeOf(view, wait, reading), view.log);
   else if (screen) found = { lines: screen.lines.map((text) => ({ text })), heading: () => headingOfScreen(screen) };
-  else found = lastLines(monitor, count, reading, request.isReply);
+  else found = lastLines(monitor, count, reading, request.replyTo !== undefined);
   const cause = found.isWhole ? undefined : monitor.pendingCause?.();
   const lines = fitted(found.lines.slice((cause?.text.split("\n").length ?? 0) - MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
+  const skipped = linesSkipped(monitor, request.replyTo);
   const prompts = request.peek
     ? []
     : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)) || read.has(line.trimEnd()));
-  if (!request.peek && cause) monitor.reading?.met(cause.text.split("\n"), view.log.end);
-  if (!request.peek && search) monitor.reading?.met([...read], view.log.end);
-  else if (!request.peek) monitor.reading?.readUpTo(view.log.end);
+  if (!request.peek && monitor.reading) {
+    const { end } = view.log;
+    if (cause) monitor.reading.met(cause.text.split("\n"), end);
+    if (search) monitor.reading.met([...read], end);
+    else if (request.replyTo === undefined) monitor.reading.readUpTo(end);
+    else if (skipped > 0) monitor.reading.readBetween(request.replyTo, end);
+    else monitor.reading.readOn(end);
+  }
   return textOf([
     ...statusOf(view, clock.now()),
     ...(waitedOut ? [`The wait of ${request.wait} ran out, and the command runs on.`] : []),
@@ -100,8 +117,22 @@ export async function monitorOutput(
     ...(cause ? [headingOfCause(cause), { output: cause.text }] : []),
     found.heading(countOutput(lines)),
     ...(lines.length > 0 ? [{ output: shown.join("\n") }] : []),
+    ...(skipped > 0
+      ? [`Before your input it printed ${plural(skipped, "line")} that you have not seen. ${HOW_TO_READ}`]
+      : []),
     describeLog(view.log),
   ]);
+}
+
+/** How many lines came between the last that the agent has read and its input. A full screen has no such past. */
+function linesSkipped({ reading, view }: Readable, inputOffset: number | undefined): number {
+  const { log, screen } = view();
+  if (!reading || inputOffset === undefined || screen || inputOffset <= Math.max(reading.latest, log.start)) return 0;
+  // The line of the prompt is part of the reply.
+  const isKnown = (line: string, end: number): boolean =>
+    line.trim() === "" || end >= inputOffset || reading.hasMet(line, end);
+  const before = { ...log, end: inputOffset };
+  return unknownTailOf(before, reading.latest, MOST_LINES, TAIL_WINDOW_BYTES, isKnown).lines.length;
 }
 
 interface Found {
@@ -111,17 +142,23 @@ interface Found {
   heading(shown: number): string;
 }
 
-function matches({ lines, total }: MatchingLines, view: MonitorView, skipsOldOutput: boolean): Found {
-  const since = skipsOldOutput ? startOfNewOutput(view) : 0;
-  const event = since === view.inputOffset ? "the last input" : "the restart";
-  const scope = since > view.log.start ? ` since ${event}` : "";
+/** Which part of the log a search has looked at, in words that follow "lines". */
+function scopeOf(view: MonitorView, wait: { skipsOldOutput: boolean; since?: number }, reading?: Reading): string {
+  const unread = reading ? " in what you have not read" : "";
+  if (wait.since !== undefined) return `${unread} since it last cleared its screen`;
+  const since = wait.skipsOldOutput ? startOfNewOutput(view) : 0;
+  if (since <= view.log.start) return unread;
+  return `${unread} since ${since === view.inputOffset ? "the last input" : "the restart"}`;
+}
+
+function matches({ lines, total }: MatchingLines, scope: string, log: LogView): Found {
   const heading = (shown: number): string => {
     if (total === 0) return `No line fits${scope}.`;
     return shown < total
       ? `The last ${shown} of ${total} matching lines${scope} (the others are left out):`
       : `${plural(total, "matching line")}${scope}:`;
   };
-  return { lines: withRestartMarks(lines, view.log), heading };
+  return { lines: withRestartMarks(lines, log), heading };
 }
 
 function withRestartMarks(lines: Line[], log: LogView): Line[] {

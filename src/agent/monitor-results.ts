@@ -107,6 +107,7 @@ export function stoppedResult(id: string, monitor: MonitorView | undefined, now:
   return [`Monitor #${id}: ${state}.`, "No wake will come from it."];
 }
 
-function promiseToWake({ wakesOn }: MonitorView): string {
+function promiseToWake({ wakesOn, isMuted }: MonitorView): string {
+  if (isMuted) return "The user has muted it, so its wakes wait. Use MonitorOutput if you need to know of it.";
   return `You will be woken when ${wakesOn.join(", or when ")}. Do not poll: carry on, or end your turn.`;
 }

@@ -136,7 +136,9 @@ function noticeText(notice: Notice, monitor: MonitorView): { title: string; advi
       return {
         title: "it has written only to stderr",
         advice:
-          "Only stdout wakes you, so this watcher may be broken. If its events go to stderr, add 2>&1 or use match.",
+          monitor.restarts > 0
+            ? `It keeps crashing, and has had ${plural(monitor.restarts, "restart")}. Its last lines may say why.`
+            : "Only stdout wakes you, so this watcher may be broken. If its events go to stderr, add 2>&1 or use match.",
       };
     case "signals-expired":
       return {

@@ -7,9 +7,11 @@ import { type Item, listSection, messageOf } from "./message.ts";
 import { commandAndFolder, notYours } from "./monitor-facts.ts";
 
 const START_AGAIN = "No wake will come from them. Start again what is still needed, unless MonitorList shows it.";
-const TAKEN_ALONG = "It may still run there, and does not wake you.";
+const TAKEN_ALONG = "It does not wake you. If MonitorList does not show it, it runs there or has ended.";
 const OLD_VERSION =
   "It runs on under the earlier version of pi-monitors, so its output does not wake you. For that, stop it and start it again.";
+const ENDED_ELSEWHERE = "Do not wait for them. If you have not heard of an end, MonitorOutput has it.";
+const MOST_ENDED = 10;
 const GONE_TITLES = {
   closed: "The session was closed, so these monitors are gone from it",
   upgraded: "pi-monitors was upgraded, so these monitors are gone",
@@ -53,13 +55,29 @@ export function loopsLeftBehindNote(loops: { id: string; prompt: string }[]): Me
   return messageOf([listSection(title, items, "They do not fire here. Create again those that are still needed.")]);
 }
 
-/** After a compaction or a move in the tree. With nothing live, there is a note only if `evenIfNone`. */
-export function liveNote({ monitors, loops, takenAt }: Snapshot, evenIfNone: boolean): Message | undefined {
-  const running = monitors.filter(({ phase }) => phase.status === "running");
-  const items = describeAll({ monitors: running, loops }, takenAt).map((fact) => ({ fact }));
-  if (items.length > 0)
-    return messageOf([listSection("These monitors and loops are live", items, "This needs no answer.")]);
-  return evenIfNone ? messageOf([listSection("No monitor or loop is live", [])]) : undefined;
+/** The last run of a branch in the conversation's tree. */
+export interface LastRun {
+  beganAt: number;
+  endedAt: number;
+}
+
+/** After a compaction, or a move to `branch`. That may have missed an end, and still wait for it. */
+export function liveNote({ monitors, loops, takenAt }: Snapshot, branch?: LastRun): Message | undefined {
+  const itemsOf = (parts: Pick<Snapshot, "monitors" | "loops">): Item[] =>
+    describeAll(parts, takenAt).map((fact) => ({ fact }));
+  const live = itemsOf({ monitors: monitors.filter(({ phase }) => phase.status === "running"), loops });
+  if (live.length === 0 && !branch) return undefined;
+  const finished = monitors.filter(
+    ({ phase, startedAt }) =>
+      branch && phase.status !== "running" && startedAt <= branch.endedAt && phase.endedAt >= branch.beganAt,
+  );
+  const ended = itemsOf({ monitors: finished.slice(-MOST_ENDED), loops: [] });
+  return messageOf([
+    live.length > 0
+      ? listSection("These monitors and loops are live", live, "This needs no answer.")
+      : listSection("No monitor or loop is live", []),
+    ...(ended.length > 0 ? [listSection("These monitors have ended", ended, ENDED_ELSEWHERE)] : []),
+  ]);
 }
 
 export function stillWaitingWake(monitors: OpenMonitor[]): Message {

@@ -70,8 +70,13 @@ class DemoSession {
     }
     for (const { script, isMuted, ...request } of this.sample.monitors) {
       writeFileSync(join(this.cwd, request.command.replace(/ .*/, "")), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
-      const { monitor } = await call.startMonitor(request, this.shell);
-      if (isMuted) await call.muteMonitor(monitor.id, true);
+      try {
+        const { monitor } = await call.startMonitor(request, this.shell);
+        if (isMuted) await call.muteMonitor(monitor.id, true);
+      } catch (error) {
+        if (!request.terminal) throw error;
+        debug("this system has no terminals, so that sample is left out", error);
+      }
     }
   }
 

@@ -81,6 +81,10 @@ export class Inboxes {
     return this.tellAll((call) => call.toolCalled());
   }
 
+  branchChanged(): Promise<unknown> {
+    return this.tellAll((call) => call.branchChanged());
+  }
+
   mute(muted: boolean): Promise<unknown> {
     return this.tellAll((call) => call.mute(muted));
   }

@@ -1,3 +1,4 @@
+import { Reading } from "../monitors/reading.ts";
 import { tryToLookUpPorts } from "../monitors/serving.ts";
 import type { ConsumeCalls, Local } from "../protocol/calls.ts";
 import type { Caller } from "./caller.ts";
@@ -44,6 +45,9 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
     agentIsIdle: (lastOutcome) => lease().agentIsIdle(lastOutcome),
     userSpoke: () => lease().userSpoke(),
     toolCalled: () => lease().toolCalled(),
+    branchChanged() {
+      for (const { outbox } of lease().monitors) outbox.reading = new Reading();
+    },
     mute: (muted) => lease().inbox.mute(muted),
   };
 }

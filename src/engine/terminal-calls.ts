@@ -48,7 +48,7 @@ export function terminalCalls(engine: Engine, caller: Caller): Local<TerminalCal
             };
           },
         };
-        return monitorOutput(reply, { peek, isReply: true, tail: 400 }, engine.clock, signal);
+        return monitorOutput(reply, { peek, replyTo: logEnd, tail: 400 }, engine.clock, signal);
       }),
 
     takeOver(id, columns, rows) {

@@ -44,7 +44,8 @@ async function expectPortAgain(monitor: Monitor): Promise<void> {
 
 function checkProgress(given: Progress): Progress {
   // A model that must fill every field says "no total" with a zero.
-  const progress = asProgress({ ...given, total: given.total || undefined });
+  const current = given.current === 0 && given.total === 0 ? undefined : given.current;
+  const progress = asProgress({ ...given, current, total: given.total || undefined });
   if (progress) return progress;
   throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
 }

@@ -235,7 +235,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   requireRunning(): void {
     if (!this.isRunning)
-      throw new Error(`Monitor #${this.id} has ended (${describePhase(this.view(), 0)}). Start a new one.`);
+      throw new Error(
+        `Monitor #${this.id} has ended (${describePhase(this.view(), 0)}). Restart it, or start a new one.`,
+      );
   }
 
   requireConsole(): Console {

@@ -4,7 +4,7 @@ import { SECOND } from "../time/duration.ts";
 export const TRACE_LULL_MS = 80;
 export const LONGEST_TRACE_MS = 600;
 /** Time for a program such as `tsc --watch` to notice an edit, and clear its screen. */
-const REACTION_MS = SECOND;
+export const REACTION_MS = SECOND;
 
 /** Holds a monitor's lines back for a moment, where its next output is likely to complete them or to take them back. */
 export class Settling {

@@ -192,6 +192,8 @@ export class Supervisor {
       monitor.serving.isAwaited = by === "agent" || isReadyAwaited;
       const launched = monitor.begin(beginning);
       if (by === "script") monitor.outbox.isSelfMade = true;
+      // The note that told of it may just have been cleared.
+      if (by !== "agent" && monitor.outbox.isMuted) monitor.outbox.remark("muted");
       if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
       await launched;
     } finally {

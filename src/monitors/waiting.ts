@@ -1,5 +1,6 @@
 // Waiting for a monitor's end, or for a line of its output.
 import { setTimeout as sleep } from "node:timers/promises";
+import { recentClears } from "../output/clears.ts";
 import { LogTrimmedError } from "../output/log-reader.ts";
 import { MatchingLines } from "../output/matching-lines.ts";
 import { Pattern } from "../output/pattern.ts";
@@ -7,7 +8,7 @@ import { startOfCurrentRun } from "../output/runs.ts";
 import type { MonitorView } from "../state/views.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
 import { Vigil } from "../time/vigil.ts";
-import { LONGEST_TRACE_MS, TRACE_LULL_MS } from "./settling.ts";
+import { LONGEST_TRACE_MS, REACTION_MS, TRACE_LULL_MS } from "./settling.ts";
 
 /** A search that a flood keeps overtaking would never end. */
 const MOST_LATE_TRIMS = 3;
@@ -50,7 +51,7 @@ export async function waitAsWished(
 export async function waitFor(
   monitor: Awaitable,
   search: MatchingLines | undefined,
-  { ms, skipsOldOutput }: { ms: number; skipsOldOutput: boolean },
+  { ms, skipsOldOutput, since = 0 }: { ms: number; skipsOldOutput: boolean; since?: number },
   clock: Clock,
   signal: AbortSignal,
 ): Promise<boolean> {
@@ -60,7 +61,8 @@ export async function waitFor(
     for (let lateTrims = 0; ; ) {
       const hadEnded = !isRunning();
       const view = monitor.view();
-      const isWhole = (await search?.catchUp(view.log, signal, skipsOldOutput ? startOfNewOutput(view) : 0)) ?? true;
+      const isWhole =
+        (await search?.catchUp(view.log, signal, skipsOldOutput ? Math.max(startOfNewOutput(view), since) : 0)) ?? true;
       signal.throwIfAborted();
       if (!isWhole && !(search?.total && isRunning())) {
         if (vigil.isLate && ++lateTrims > MOST_LATE_TRIMS) throw new LogTrimmedError();
@@ -71,6 +73,34 @@ export async function waitFor(
       if (vigil.isLate && isRunning()) return true;
       await vigil.sleep();
     }
+  } finally {
+    vigil.end();
+  }
+}
+
+/** Where the present round of a command such as `tsc --watch` begins. After an input, a wait has its start already. */
+export function startOfRound({ kind, phase, log, inputOffset = -1 }: MonitorView): number | undefined {
+  const hasRounds = kind === "command" && phase.status === "running" && inputOffset < startOfCurrentRun(log);
+  return hasRounds ? recentClears(log).at(-1) : undefined;
+}
+
+/** The agent has probably just made an edit, so the command gets a moment to notice. Returns where its round begins then. */
+export async function waitForNextRound(
+  monitor: Awaitable,
+  before: number,
+  limitMs: number,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<number> {
+  const isRunning = (): boolean => monitor.view().phase.status === "running";
+  const vigil = new Vigil((listener) => monitor.onMove(listener), Math.min(limitMs, REACTION_MS), clock, signal);
+  try {
+    let latest = before;
+    while (latest === before && isRunning() && !vigil.isLate && !signal.aborted) {
+      await vigil.sleep();
+      latest = recentClears(monitor.view().log).at(-1) ?? before;
+    }
+    return latest;
   } finally {
     vigil.end();
   }

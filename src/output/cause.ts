@@ -27,11 +27,16 @@ export interface Cause extends Summary {
   skippedBytes: number;
 }
 
-/** Finds the errors in a log's current run. Other work gets its turns meanwhile. */
-export async function findCause(log: LogView, maxBytes: number, isWanted: () => boolean): Promise<Cause | undefined> {
+/** Finds the errors in a log's current run, from `since` on. Other work gets its turns meanwhile. */
+export async function findCause(
+  log: LogView,
+  maxBytes: number,
+  isWanted: () => boolean,
+  since = 0,
+): Promise<Cause | undefined> {
   const reader = new LogReader(log);
   try {
-    const search = new ErrorSearch(reader, startOfCurrentRun(log));
+    const search = new ErrorSearch(reader, Math.max(startOfCurrentRun(log), since));
     let skippedBytes = 0;
     let turnBegan = performance.now();
     while (search.position < reader.end && isWanted()) {

@@ -28,6 +28,8 @@ export class Screen {
   /** Rows are counted from the first one ever, so that they stay true when the scrollback is full. */
   private scrolledRows = 0;
   private replyRow = 0;
+  /** What stood in that row behind a full screen, and is no reply if it comes to light again. */
+  private coveredLine: string | undefined;
 
   /** `answer` takes the terminal's replies to the program's queries. */
   constructor(answer: (text: string) => void) {
@@ -95,15 +97,17 @@ export class Screen {
 
   /** What is drawn from now on is a reply. */
   beginReply(): void {
-    const { cursorY } = this.current.buffer.normal;
-    this.replyRow = this.scrolledRows + cursorY;
+    const { normal } = this.current.buffer;
+    this.replyRow = this.scrolledRows + normal.cursorY;
+    this.coveredLine = this.isAlternate ? linesIn(normal, normal.baseY + normal.cursorY)[0] : undefined;
   }
 
   /** The lines from the highest that has been drawn on since `beginReply`. It is not whole if that has scrolled away. */
   reply(): { lines: string[]; isWhole: boolean } {
     const { active } = this.current.buffer;
     const first = active.baseY + this.replyRow - this.scrolledRows;
-    return { lines: linesIn(active, Math.max(first, 0)), isWhole: first >= 0 };
+    const lines = linesIn(active, Math.max(first, 0));
+    return { lines: lines[0] === this.coveredLine ? lines.slice(1) : lines, isWhole: first >= 0 };
   }
 
   private catchUp(): void {

@@ -38,18 +38,28 @@ export function unknownTailOf(
   isKnown: (line: string, end: number) => boolean,
 ): Tail {
   return readOrExplain(log, (reader) => {
-    const { start, bytes } = lastBytes(reader, count, Math.max(reader.end - maxBytes, since));
-    let end = start;
-    const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end));
-    const lines = runs.flatMap((run, index) => {
-      const runStart = end;
-      const unknown = linesOf(run).filter((line) => {
-        end = runStart + (run.indexOf(NEWLINE, end - runStart) + 1 || run.length);
-        return !isKnown(line, end);
-      });
-      return [...(index > 0 ? [RESTART_MARK] : []), ...unknown];
+    const limit = Math.max(reader.end - maxBytes, since, reader.start);
+    // Known lines must not use up the count, so it looks further back for as long as too few are left.
+    for (let looked = count; ; looked *= 8) {
+      const { start, bytes } = lastBytes(reader, looked, limit);
+      const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end));
+      const lines = unknownLines(runs, start, isKnown);
+      const wanted = count + runs.length - 1;
+      if (lines.length >= wanted || start <= limit || looked > maxBytes)
+        return lastOf(lines, wanted, Math.max(start - Math.max(since, reader.start), 0));
+    }
+  });
+}
+
+function unknownLines(runs: Buffer[], start: number, isKnown: (line: string, end: number) => boolean): string[] {
+  let end = start;
+  return runs.flatMap((run, index) => {
+    const runStart = end;
+    const unknown = linesOf(run).filter((line) => {
+      end = runStart + (run.indexOf(NEWLINE, end - runStart) + 1 || run.length);
+      return !isKnown(line, end);
     });
-    return lastOf(lines, count + runs.length - 1, Math.max(start - Math.max(since, reader.start), 0));
+    return [...(index > 0 ? [RESTART_MARK] : []), ...unknown];
   });
 }
 

@@ -17,7 +17,7 @@ const TRIAL = `try {
 }`;
 const TRIAL_LIMIT_MS = 5000;
 const CRASH =
-  "Its binary needs glibc, which Alpine lacks; npm rebuild --build-from-source node-pty makes one that fits";
+  "Its binary is damaged or does not fit this system, as on Alpine. npm rebuild --build-from-source node-pty makes a new one";
 
 let trial: Promise<string | undefined> | undefined;
 

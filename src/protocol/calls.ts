@@ -119,6 +119,8 @@ export interface ConsumeCalls {
   runEnded(outcome: RunOutcome, tokens: number): void;
   userSpoke(): void;
   toolCalled(): void;
+  /** The conversation is on another branch, which may not hold what the agent has been shown. */
+  branchChanged(): void;
   mute(muted: boolean): void;
 }
 

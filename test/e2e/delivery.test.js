@@ -99,6 +99,19 @@ test("after /tree the model is told what is live, without a turn", async () => {
   ]);
 });
 
+test("a branch from before a wake hears that the monitor has ended, and can read it anew", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await pi.use("MonitorCreate", { command: `${gate("go")}; echo Error: late; exit 1`, description: "build" });
+  const { leafId } = (await pi.request("get_entries")).data;
+  const answered = pi.settled();
+  world.write("go");
+  await answered;
+  await pi.command(`/test-tree ${leafId}`);
+  expect(await pi.use("MonitorOutput", { monitorId: 1, unread: true })).toContain("\nError: late\n");
+  await world.model.wake(/have ended[\s\S]*#1 \(build\): error/);
+});
+
 test("a wake that met a provider error holds the others, and is not sent again", async () => {
   const world = await newWorld();
   const pi = await world.pi();

@@ -76,3 +76,18 @@ test("approved auto-start entries do not run where Pi does not trust the project
   await (await world.pi({ args: ["--no-approve"] })).notification(/Pi does not trust/);
   expect((await world.list()).monitors).toEqual([]);
 });
+
+test("a question closes the dashboard, and has its choices in sight however long the command is", async () => {
+  const world = await newWorld();
+  const terminal = await world.piInTerminal({ args: ["--exclude-tools", "bash"], columns: 80, rows: 24 });
+  await terminal.enter("/monitors");
+  await terminal.shows(/\? help/);
+  const command = `${"echo line\n".repeat(200)}touch consented`;
+  world.model.plan.push({ call: ["MonitorCreate", { command, onDone: "Over" }] });
+  await world.verb("run", "exit 1");
+  await terminal.shows(/wants to run[\s\S]*only its start[\s\S]*Allow once[\s\S]*Refuse/);
+  expect(terminal.screen).not.toContain("? help");
+  terminal.press("enter");
+  await world.model.wake(/Over/);
+  expect(existsSync(join(world.cwd, "consented"))).toBe(true);
+});

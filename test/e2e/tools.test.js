@@ -199,3 +199,13 @@ test("a zero that has no meaning is absent", async () => {
   expect(fenced(await pi.use("MonitorOutput", { monitorId: 1, tail: 0, wait: 0 }))).toEqual(["Progress: 2", "1\n2\n3"]);
   expect((await world.list()).loops[0].maxFires).toBe(null);
 });
+
+test("a list or a yes in place of text is refused, and a no is nothing", async () => {
+  const pi = await (await newWorld()).pi();
+  for (const wrong of [{ match: ["ERROR", "Failed"] }, { ready: true }, { command: ["echo", "hi"] }]) {
+    const { text } = await pi.call("MonitorCreate", { command: "true", ...wrong });
+    expect(text).toContain(`${Object.keys(wrong)} must be one string`);
+  }
+  expect(await pi.use("MonitorCreate", { command: "sleep 300", ready: false, onDone: false })).toMatch(/when it fails/);
+  expect(await pi.use("MonitorUpdate", { monitorId: 1, current: 0, total: 0, message: "" })).toMatch(/is updated\./);
+});

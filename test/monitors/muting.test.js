@@ -78,3 +78,11 @@ test("what the agent has read of a muted monitor does not come again", async () 
   await mute(rig, false);
   expect(rig.wake(HOUR)).toBeUndefined();
 });
+
+test("a restart does not take back the note that a monitor is muted", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run("sleep 300");
+  await mute(rig);
+  await rig.user().call.updateMonitor(monitor.id, { restartWith: rig.shell });
+  expect(rig.notes).toEqual([expect.stringMatching(/has muted[\s\S]*restarted/)]);
+});

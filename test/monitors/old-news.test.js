@@ -147,3 +147,21 @@ test("a match that is drawn again with a new time in front is unchanged", async 
   await print(`${CLEAR}5:18:12 PM ERROR same\n`);
   expect(rig.wake(MINUTE)).toBeUndefined();
 });
+
+test("a wait gives a command a second to begin its next round, and looks only at that", async () => {
+  const { rig, monitor, print } = await watching();
+  await print(`${CLEAR}Found 2 errors\n${CLEAR}Found 1 error\n`);
+  const reading = rig.read(monitor, { match: "Found", wait: "1m" });
+  await print(`${CLEAR}Found 0 errors\n`);
+  const text = await reading;
+  expect([fenced(text), /since it last cleared/.test(text)]).toEqual([["3: Found 0 errors"], true]);
+});
+
+test.each([
+  [`seq 60; echo 'a.c:1:1: error: old'; printf '\\033[2J'; seq 60`, true],
+  [`printf '\\033[2J'; echo 'a.c:1:1: error: old'; printf '\\033[2J'; seq 60`, false],
+])("after %s, the failure names the error: %s", async (script, isNamed) => {
+  const rig = await Rig.start();
+  await rig.runToEnd(`${script}; exit 1`, { terminal: true, description: "tests" });
+  expect(rig.wake().includes("error: old")).toBe(isNamed);
+});

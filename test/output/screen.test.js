@@ -96,6 +96,10 @@ test.each([3, 60, 500])("after %i rows, a reply that resets the terminal is all 
   expect(reply).toEqual({ lines: ["run 2", "passed", "press Enter"], isWhole: true });
 });
 
+test("a prompt that was covered by a full screen is no reply when that closes", () => {
+  expect(replyTo("Press ENTER\x1b[?1049hediting", "\x1b[?1049l").lines).toEqual([]);
+});
+
 test.each([400, 90_000])("a reply of %i lines is known not to be whole", (count) => {
   const { screen, write } = screenWith("> ");
   screen.beginReply();

@@ -16,7 +16,7 @@ async function piWithPty(script) {
   const pty = join(modules, "node-pty");
   world.write(join(pty, "index.js"), script);
   world.write(join(pty, "package.json"), '{ "name": "node-pty", "version": "1.0.0" }');
-  return { world, pty, pi: await world.pi({ packages }) };
+  return { world, pty, root, pi: await world.pi({ packages }) };
 }
 
 const CRASHING = 'exports.native = { open: () => process.kill(process.pid, "SIGSEGV") };';
@@ -36,6 +36,13 @@ test.each([
   expect(started).toMatch(cause);
   await world.model.wake(/\nERROR one\n/);
   expect((await world.list()).monitors.map(({ status }) => status)).toEqual(["running", "running"]);
+});
+
+test("the demo does without its terminal", async () => {
+  const { world, root } = await piWithPty(CRASHING);
+  const demo = world.terminal([process.execPath, join(root, "bin/pi-monitors.js"), "demo"], { columns: 160, rows: 50 });
+  await demo.shows(/lint/);
+  expect(demo.screen).not.toContain("migrations");
 });
 
 test("a node-pty that has been mended is used without a restart", async () => {

@@ -120,6 +120,15 @@ test("showing only matching lines follows, pages through all of them, and catche
   expect(await after(() => pager.showOnly(""))).toEqual(["row 40007", "row 40008", "row 40009"]);
 });
 
+test.each([true, false])("a view of the log's start outlasts a cut by the cap (filtered: %s)", async (isFiltered) => {
+  const { log, pager, show, after } = pagerOn(numbered(1000));
+  await after(() => pager.toStart());
+  await after(() => pager.showOnly(isFiltered ? "7$" : ""));
+  log.keepNewest(numbered(100, 901).length);
+  const first = isFiltered ? "row 907" : "row 901";
+  expect([(await after(show))[0], pager.error]).toEqual([first, undefined]);
+});
+
 test("without wrapping a line takes one row and scrolls sideways; colours come without tricks", async () => {
   const { pager, after } = pagerOn("\x1b[8;38;5;8m0123456789abcdefghijklmnop\x1b[0m\n");
   expect(await after(() => pager.toggleWrap())).toEqual(["0123456789abcdefghi›"]);

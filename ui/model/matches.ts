@@ -38,10 +38,13 @@ export class Matches implements Segments {
     return this.offsets.findLast((each) => each < offset);
   }
 
+  /** The log has been cut to begin there. */
+  dropBefore(start: number): void {
+    if ((this.offsets[0] ?? start) < start) this.offsets = this.offsets.filter((each) => each >= start);
+  }
+
   /** Searches further if few matches are known on either side of `offset`. Undefined if there is nothing to do. */
   load(reader: LogReader, offset: number, isFollowing: boolean): Promise<void> | undefined {
-    if (this.offsets[0] !== undefined && this.offsets[0] < reader.start)
-      this.offsets = this.offsets.filter((each) => each >= reader.start);
     if (this.loading) return undefined;
     const lastStart = reader.end > reader.start ? reader.segmentStart(reader.end - 1) : reader.end;
     const isLost = !isFollowing && (offset < this.low || offset > this.searchedTo);
@@ -81,7 +84,8 @@ export class Matches implements Segments {
       return;
     }
     this.offsets = [...this.offsets.filter((each) => each < high), ...found];
-    [this.high, this.searchedTo] = last === undefined ? [Math.max(lastStart, high), end] : [last, last];
+    this.high = last ?? Math.max(lastStart, high);
+    this.searchedTo = last ?? end;
   }
 
   private async loadEarlier(start: number): Promise<void> {

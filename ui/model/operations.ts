@@ -26,14 +26,21 @@ export async function manageLoop(dashboard: Dashboard, action: LoopAction): Prom
   await (await projectOf(dashboard).engines.own()).call.manageLoop(id, action, "user");
 }
 
-export function toggleKeep(dashboard: Dashboard): Promise<void> {
+export async function toggleKeep(dashboard: Dashboard): Promise<void> {
   const keep = !dashboard.monitor?.keep;
-  return changeMonitor(dashboard, (engine, id) => engine.updateMonitor(id, { keep }));
+  await changeMonitor(dashboard, (engine, id) => engine.updateMonitor(id, { keep }));
+  sayInPager(dashboard, keep ? "It is kept, and runs on after Pi ends." : "It is no longer kept.");
 }
 
-export function toggleMute(dashboard: Dashboard): Promise<void> {
+export async function toggleMute(dashboard: Dashboard): Promise<void> {
   const isMuted = !dashboard.monitor?.isMuted;
-  return changeMonitor(dashboard, (engine, id) => engine.muteMonitor(id, isMuted));
+  await changeMonitor(dashboard, (engine, id) => engine.muteMonitor(id, isMuted));
+  sayInPager(dashboard, isMuted ? "It is muted, so its wakes wait." : "It wakes the agent again.");
+}
+
+/** In the list, the row shows it. */
+function sayInPager(dashboard: Dashboard, message: string): void {
+  if (dashboard.pager) dashboard.say(message, "muted");
 }
 
 export function takeOver(dashboard: Dashboard): Promise<void> {

@@ -117,7 +117,8 @@ export class Pager {
 
   scroll(by: number): void {
     this.read((rows, reader) => {
-      const first = this.rows[0] ?? this.top ?? endOf(reader);
+      const shown = this.rows[0] ?? this.top ?? endOf(reader);
+      const first = shown.offset < reader.start ? { offset: reader.start, index: 0 } : shown;
       const moved = by < 0 ? rows.backward(first, -by)[0] : rows.forward(first, by + this.height).at(-this.height);
       this.top = moved ?? first;
     });
@@ -219,6 +220,7 @@ export class Pager {
     };
     try {
       LogReader.with(log, (reader) => {
+        this.matches?.dropBefore(reader.start);
         // Just after a trim the offsets are off, until the next snapshot. The end is the end regardless.
         if (reader.isCurrent || (this.isFollowing && !this.matches))
           use(new LogRows(reader, this.matches ?? allSegments(reader), look), reader);

@@ -2,6 +2,8 @@
 
 const PROMPT = /(?:[?:>$#\])›»❯]|(?:^|[^\d\s]|\D )%)\s*$|\? .{0,80}$|\b[Pp]ress \S+/;
 const SLOW_LINE = /(?:\.\.\.|…)\s*$|\d ?%|\[[ =#>.-]{4,}\]|[[(]\d+\/\d+[\])]\s*$/;
+/** What Python's and Node's consoles show in the middle of a statement. */
+const CONTINUATION = /^(?:\.\.\.|\|) +$/;
 const PAGER = /^--.*\bmore\b.*--(?:\(\d+%\))?\s*$/i;
 const QUESTION = /\?\s*(?:[[(].*[\])])?\s*$|\b(?:[Pp]ress|[Ee]nter|[Cc]hoose|[Ss]elect)\b.*[:.]?$/;
 const CHOSEN_OPTION = /^[\s│|]*[❯›●◉▸▶>] +\S|^\s*◆ /;
@@ -23,7 +25,7 @@ export function questionOn(
   const lastLine = lines.at(-1) ?? "";
   if (beforeCursor.trim() !== "") {
     const isPrompt = PROMPT.test(beforeCursor) && (!SLOW_LINE.test(beforeCursor) || /\?|[Pp]ress /.test(beforeCursor));
-    if (isPrompt || isReading || PAGER.test(beforeCursor)) return beforeCursor;
+    if (isPrompt || isReading || PAGER.test(beforeCursor) || CONTINUATION.test(beforeCursor)) return beforeCursor;
   }
   const last = lines.slice(-MENU_LINES);
   if (!isCursorShown && last.some((line) => CHOSEN_OPTION.test(line))) return last.join("\n");
