@@ -129,6 +129,13 @@ test.each([true, false])("a view of the log's start outlasts a cut by the cap (f
   expect([(await after(show))[0], pager.error]).toEqual([first, undefined]);
 });
 
+test("without wrapping, a search scrolls sideways to its match, either way", async () => {
+  const { pager, after } = pagerOn(`left${".".repeat(300)}right\n`);
+  pager.toggleWrap();
+  expect((await after(() => pager.searchFor("right")))[0]).toContain("right");
+  expect((await after(() => pager.searchFor("left")))[0]).toContain("left");
+});
+
 test("without wrapping a line takes one row and scrolls sideways; colours come without tricks", async () => {
   const { pager, after } = pagerOn("\x1b[8;38;5;8m0123456789abcdefghijklmnop\x1b[0m\n");
   expect(await after(() => pager.toggleWrap())).toEqual(["0123456789abcdefghi›"]);

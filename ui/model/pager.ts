@@ -1,4 +1,4 @@
-import { LogReader, LogTrimmedError } from "../../src/output/log-reader.ts";
+import { LogReader, LogTrimmedError, SEGMENT_BYTES } from "../../src/output/log-reader.ts";
 import { type Pattern, searchPattern } from "../../src/output/pattern.ts";
 import type { LogView, MonitorView } from "../../src/state/views.ts";
 import { messageOf } from "../../src/system/errors.ts";
@@ -177,6 +177,7 @@ export class Pager {
       if (found === undefined) return this.host.say(`No match for ${search.query}`, true);
       if (near === undefined) this.host.say(`The search went on from the ${backwards ? "end" : "beginning"}.`);
       search.foundAt = found;
+      if (!this.isWrapped) this.turnTo(found);
       this.reveal(found);
     } catch (error) {
       if (!searching.signal.aborted) throw error;
@@ -198,6 +199,23 @@ export class Pager {
     this.searching?.abort();
     this.matches?.restartAt(top?.offset ?? this.extent.end);
     this.top = top;
+  }
+
+  /** Scrolls sideways to a match, unless it is in sight. */
+  private turnTo(offset: number): void {
+    const isInSight = (): boolean => {
+      let rows: Row[] = [];
+      this.read((log) => {
+        rows = log.forward({ offset, index: 0 }, 1);
+      });
+      return rows.some(({ text }) => text.includes(HIGHLIGHT));
+    };
+    if (isInSight()) return;
+    const step = Math.ceil((this.frame?.width ?? 2) / 2);
+    for (this.column = 0; this.column < 2 * SEGMENT_BYTES; this.column += step) {
+      if (isInSight()) return;
+    }
+    this.column = 0;
   }
 
   /** Brings a match onto the screen, with a little of what precedes it. */
