@@ -87,7 +87,7 @@ export async function monitorOutput(
   if (search && wait.ms > 0) await waitForTrace(monitor, search, signal);
 
   const view = monitor.view();
-  const screen = reading && reading.upTo >= view.log.end ? undefined : view.screen;
+  const screen = reading && reading.latest >= view.log.end ? undefined : view.screen;
   let found: Found;
   if (search) found = matches(search, scopeOf(view, wait, reading), view.log);
   else if (screen) found = { lines: screen.lines.map((text) => ({ text })), heading: () => headingOfScreen(screen) };
@@ -96,7 +96,7 @@ export async function monitorOutput(
   const lines = fitted(found.lines.slice((cause?.text.split("\n").length ?? 0) - MOST_LINES));
   const shown = lines.map(({ text, number }) => (number === undefined ? "" : `${number}: `) + cut(text, LONGEST_LINE));
   const read = new Set(lines.map(({ text }) => cutBytes(text, SOURCE_BYTES)));
-  const skipped = linesSkipped(monitor, request.replyTo);
+  const skipped = linesSkipped(view, monitor.reading, request.replyTo);
   const prompts = request.peek
     ? []
     : monitor.markRead?.((line) => read.has(cutBytes(line, SOURCE_BYTES)) || read.has(line.trimEnd()));
@@ -125,8 +125,11 @@ export async function monitorOutput(
 }
 
 /** How many lines came between the last that the agent has read and its input. A full screen has no such past. */
-function linesSkipped({ reading, view }: Readable, inputOffset: number | undefined): number {
-  const { log, screen } = view();
+function linesSkipped(
+  { log, screen }: MonitorView,
+  reading: Reading | undefined,
+  inputOffset: number | undefined,
+): number {
   if (!reading || inputOffset === undefined || screen || inputOffset <= Math.max(reading.latest, log.start)) return 0;
   // The line of the prompt is part of the reply.
   const isKnown = (line: string, end: number): boolean =>
