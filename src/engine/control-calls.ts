@@ -60,7 +60,10 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     manageLoop: (id, action, by) => loops().manage(id, action, by),
     emit(event, payload, toolCallId) {
       checkSizes({ event, payload });
-      return loops().emit(event.trim(), payload, { toolCallId });
+      const fired = loops().emit(event.trim(), payload, { toolCallId });
+      // A script that is told of a fire relies on it, even if Pi and the engine both die now. Pi's own events are too many.
+      if (!caller.lease) loops().save();
+      return fired;
     },
   };
 }

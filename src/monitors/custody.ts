@@ -20,11 +20,14 @@ export function place(monitor: Monitor, sessions: Owner[]): void {
   const { outbox, owner } = monitor;
   if (owner && outbox.hasEndFor(owner.sessionId)) return;
   const addressee = sessions.find(({ sessionId }) => outbox.hasEndFor(sessionId));
-  const needsOwner = !owner && (monitor.isRunning || outbox.hasNote);
+  const { hasLooseLines } = outbox;
+  const needsOwner = !owner && (monitor.isRunning || outbox.hasNote || hasLooseLines);
   const starter = sessions.find(({ sessionId }) => sessionId === monitor.startedIn);
   const next = addressee ?? (needsOwner ? (starter ?? sessions[0]) : undefined);
   if (!next) return;
   monitor.unattendedSince = undefined;
   outbox.adoptBy(next);
   if (monitor.isRunning) outbox.remark("adopted");
+  // The note of its end may have gone ahead of its lines, which then need another.
+  else if (hasLooseLines) outbox.remark("ended");
 }

@@ -77,6 +77,11 @@ export class Outbox implements WakeSource<MonitorNews> {
     return !this.note.isEmpty;
   }
 
+  /** Lines that wait with no end to carry them. */
+  get hasLooseLines(): boolean {
+    return !this.ending && this.drafted.lines.lineCount + this.fresh.lines.lineCount > 0;
+  }
+
   get isPending(): boolean {
     return this.owner?.inbox.isPending(this) === true;
   }

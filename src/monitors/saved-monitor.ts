@@ -30,8 +30,9 @@ export interface SavedOutbox {
   cleared?: number;
 }
 
-/** Whether a finished monitor still has a wake for this session, or a note for any. */
+/** Whether a finished monitor still has a wake for this session, or a note or lines for any. */
 export function hasNewsFor({ outbox }: SavedMonitor, sessionId: string): boolean {
   const hasEnding = (outbox.fresh.ending ?? outbox.drafted.ending) !== undefined;
-  return outbox.note !== undefined || (hasEnding && outbox.endIsFor === sessionId);
+  const hasLines = [outbox.fresh, outbox.drafted].some(({ lines }) => lines.head.length + lines.tail.length > 0);
+  return outbox.note !== undefined || (hasEnding ? outbox.endIsFor === sessionId : hasLines);
 }

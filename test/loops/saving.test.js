@@ -143,3 +143,11 @@ test("a new engine takes over the last one's hold and reminder, and repeats no w
   expect(second.wake()).toMatch(/^(?![\s\S]*(#2|not finished))[\s\S]*#1 \(deploy\)[\s\S]*completed, exit code 0/);
   expect([second.wake(), second.snapshot().loops]).toEqual([undefined, []]);
 });
+
+test("an event from a script is in the file before the script hears that it has fired", async () => {
+  const path = join(scratchFolder(), "loops.json");
+  const rig = await Rig.start({ loopsPath: path });
+  await rig.loops.create({ trigger: "event:deployed", prompt: "Look" });
+  expect(await rig.user().call.emit("deployed", "version 7")).toBe(1);
+  expect(readFileSync(path, "utf8")).toContain("version 7");
+});

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { hasNewsFor } from "../../src/monitors/saved-monitor.ts";
 import { keptFilesOf } from "../../src/registry/kept-file.ts";
 import { DAY, MINUTE } from "../../src/time/duration.ts";
 import { fenced } from "../support/fenced.js";
@@ -91,4 +92,16 @@ test("another session's read uses up nothing, it can change nothing, and its sto
   await other.call.stopMonitor("1");
   expect(rig.notes).toEqual([expect.stringMatching(/#1.*stopped by another session/)]);
   expect([rig.wake(MINUTE), other.notes]).toEqual([undefined, []]);
+});
+
+test("lines that the note of a kept monitor's end has overtaken reach the next session", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.runToEnd("echo ERROR late", { keep: true, match: "ERROR" });
+  await rig.call.confirmNotes(rig.inbox.notes.pending.map(({ id }) => id));
+  await rig.call.leave("quit");
+  expect(hasNewsFor(monitor.save(), "another")).toBe(true);
+  const next = await rig.otherSession();
+  expect(next.notes).toEqual([expect.stringMatching(/came meanwhile[\s\S]*\nERROR late\n/)]);
+  await next.call.confirmNotes(next.inbox.notes.pending.map(({ id }) => id));
+  expect([next.wake(), hasNewsFor(monitor.save(), "another")]).toEqual([undefined, false]);
 });
