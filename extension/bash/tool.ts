@@ -1,5 +1,5 @@
 import type { AgentToolResult, BashToolDetails, ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { movedInBrief, movedResult } from "../../src/agent/monitor-results.ts";
+import { movedInBrief, movedResult } from "../../src/agent/moved-call.ts";
 import type { MonitorView } from "../../src/state/views.ts";
 import { debug } from "../../src/system/debug.ts";
 import { expandHome } from "../../src/system/paths.ts";

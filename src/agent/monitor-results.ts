@@ -1,19 +1,9 @@
 // What the tools that start and change monitors answer.
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started } from "../monitors/supervisor.ts";
-import {
-  describeLackOfPty,
-  describeLog,
-  describePhase,
-  describePorts,
-  describeProgress,
-  monitorLabel,
-} from "../state/describe.ts";
+import { describeLackOfPty, describeLog, describePhase, describeProgress, monitorLabel } from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
-import { roughDuration } from "../time/duration.ts";
 import { notYours } from "./monitor-facts.ts";
-
-const MOVED_MARK = "\n\n[pi-monitors] ";
 
 /** Lines, of which those that do not apply are false or undefined. */
 export type Lines = (string | false | undefined)[];
@@ -52,23 +42,6 @@ export function startedResult(
     twinId && `Monitor #${twinId} is identical and still running.\nStop one, unless you need both.`,
     describeLog(monitor.log),
   ];
-}
-
-/** The result of a bash call that has moved, of which `output` is Pi's own account so far. */
-export function movedResult(output: string, monitor: MonitorView, now: number): string {
-  const ports = describePorts(monitor.ports);
-  const lines = [
-    `The command has not finished. After ${roughDuration(now - monitor.startedAt)} it was moved to the background, where it runs on as monitor #${monitor.id}.`,
-    ports && `It listens on ${ports}.`,
-    "Do not run it again or poll: you will be woken when it ends.",
-  ];
-  return `${output.trimEnd()}${MOVED_MARK}${lines.filter(Boolean).join(" ")}`;
-}
-
-/** The same for the person, who needs no advice. */
-export function movedInBrief(result: string, { id, ports }: Pick<MonitorView, "id" | "ports">): string {
-  const where = ports?.length ? `, on ${describePorts(ports)}` : "";
-  return `${result.slice(0, result.lastIndexOf(MOVED_MARK))}\nIt runs on in the background as monitor #${id}${where}.`;
 }
 
 /** `wake` is what would have woken the agent for its end. */

@@ -33,6 +33,8 @@ export interface BashCall {
   startedAt: number;
   /** Where Pi offers its output. */
   relayPath: string;
+  /** Present for a command that the user typed in Pi after `!`, or after `!!`, whose output stays from the model. */
+  typedWith?: "!" | "!!";
 }
 
 /** Where and for whom a monitor is started. */

@@ -53,10 +53,11 @@ export function describePhase(
 
 export function describeEnding(ending: Ending): string {
   if (ending.status === "stopped" && ending.earlierEnding) return ending.earlierEnding;
-  const { neededSigkill, survivors } = ending.exit;
+  const { neededSigkill, survivors, unconfirmed } = ending.exit;
   const isStopped = ending.status === "stopped";
   const words = isStopped ? `stopped ${STOPPERS[ending.by]}` : `${ending.status}, ${describeExit(ending.exit)}`;
   if (survivors) return `${words} (${plural(survivors, "process")} could not be ended, even with SIGKILL)`;
+  if (unconfirmed) return `${words} (some of its processes may still run: ${oneLine(unconfirmed)})`;
   if (!neededSigkill) return words;
   return `${words} (SIGKILL was needed${isStopped ? "" : " for what it left running"})`;
 }

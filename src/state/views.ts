@@ -109,6 +109,8 @@ export interface Exit {
   neededSigkill?: boolean;
   /** How many of its processes outlasted even SIGKILL. */
   survivors?: number;
+  /** Why it could not be confirmed that all of its processes have ended. */
+  unconfirmed?: string;
 }
 
 export interface Progress {
