@@ -4,6 +4,15 @@ import type { MonitorView } from "../state/views.ts";
 import { roughDuration } from "../time/duration.ts";
 
 const MOVED_MARK = "\n\n[pi-monitors] ";
+/** These print to a pipe in large blocks, or only once their input has ended. */
+const BUFFERING_FILTER =
+  /(?<!\|)\|&?\s*(head|tail|[ef]?grep|rg|sort|uniq|wc|sed|[gm]?awk|cut|tr|jq|tac|column|nl|fold|paste)(?=$|[\s;&|)])([^;&|\n]*)/g;
+const UNBUFFERED_OPTION = /--line-buffered|--unbuffered/;
+const STDOUT_REDIRECT = /(?<![2-9<>])>>?\s*(?!\/dev\/std(?:out|err))[^\s&>(]/;
+const WRITES_A_FILE = /^\s*(?:echo|printf|cat)\s/;
+const PYTHON = /(?:^|[\s;&|(/])(?:python[\d.]*|flask|django-admin|(?:uv|poetry|pipenv) run|\S+\.py)(?=$|[\s;&|)])/;
+const UNBUFFERED_PYTHON = /PYTHONUNBUFFERED=|python[\d.]*\s+-[A-Za-z]*u\b/;
+const OTHER_BUFFERING_PROGRAM = /(?:^|[\s;&|(/])(ruby|perl)(?=\s)/;
 
 /** The result of a bash call that has moved, of which `output` is Pi's own account so far. */
 export function movedResult(output: string, monitor: MonitorView, now: number): string {
@@ -20,4 +29,35 @@ export function movedResult(output: string, monitor: MonitorView, now: number): 
 export function movedInBrief(result: string, { id, ports }: Pick<MonitorView, "id" | "ports">): string {
   const where = ports?.length ? `, on ${describePorts(ports)}` : "";
   return `${result.slice(0, result.lastIndexOf(MOVED_MARK))}\nIt runs on in the background as monitor #${id}${where}.`;
+}
+
+/** Why the log of a moved call may be empty or behind, as far as its command shows a reason. */
+export function whyOutputMayBeLate(command: string): string | undefined {
+  const code = withoutData(command);
+  const filter = [...code.matchAll(BUFFERING_FILTER)].findLast(
+    ([, , options = ""]) => !UNBUFFERED_OPTION.test(options),
+  );
+  if (filter) return `Its log may be empty or late: \`| ${filter[1]}\` holds lines back, often until the command ends.`;
+  const steps = code.split(/&&|[;|\n]/);
+  if (steps.some((step) => STDOUT_REDIRECT.test(step) && !WRITES_A_FILE.test(step))) {
+    return "Its log may be empty: what the command redirects with `>` does not reach it.";
+  }
+  if (PYTHON.test(code) && !UNBUFFERED_PYTHON.test(code)) {
+    return "Its log may be empty or late: Python buffers what it prints to a pipe, unless it is run with -u.";
+  }
+  const program = OTHER_BUFFERING_PROGRAM.exec(code)?.[1];
+  return program && `Its log may be empty or late: ${program} buffers what it prints to a pipe.`;
+}
+
+/**
+ * A command without the parts in which `|` and `>` do not steer its output: here-documents, quoted text, comments,
+ * substitutions and tests. The quoted script of `sh -c` stays.
+ */
+function withoutData(command: string): string {
+  return command
+    .replace(/<<-?\s*(['"]?)(\w+)\1([^\n]*)\n(?:[^\n]*\n)*?\s*\2$/gm, "$3")
+    .replace(/(sh\s+-\w*c\s+)?(?:'([^']*)'|"((?:[^"\\]|\\.)*)")|\\.|(?<=^|\s)#[^\n]*/gs, (_, shell, single, double) =>
+      shell ? `sh -c ${withoutData(single ?? double)}` : "_",
+    )
+    .replace(/\$?\(\([^()]*\)\)|\$\([^()]*\)|`[^`]*`|\[\[.*?\]\]/g, "_");
 }
