@@ -19,6 +19,7 @@ const BAD_USAGE = 2;
 const FOOTER = `
 A <monitor> is its id or its description.
 Commands act on the Pi session of the current folder or, with no Pi open there, on its kept monitors.
+They reach another repository or worktree only with --session or $PI_SESSION_ID.
 The exit code is 0 for success, 1 for a failure, and 2 for bad usage.
 After "pi install", /monitors link in Pi puts this command into ~/.local/bin.`;
 
@@ -55,21 +56,18 @@ function defineProgram(install: Install, screens: Screens): Command {
   const wish = (purpose: Wish["purpose"]): Wish => ({
     id: program.opts().session?.trim(),
     inheritedId: process.env.PI_SESSION_ID?.trim(),
-    cwd: process.cwd(),
+    cwd: currentFolder(),
     purpose,
   });
   const isAll = (): boolean => program.opts().all === true;
   const to = async (purpose: Wish["purpose"], work: (project: Project) => Promise<void>): Promise<void> =>
     inProject(await findTarget(wish(purpose)), install, work);
-  const toMonitor = (
-    purpose: Wish["purpose"],
-    given: string,
-    work: (project: Project, id: string) => Promise<void>,
-  ): Promise<void> => to(purpose, async (project) => work(project, await idOf(project, given)));
+  const toMonitor = (given: string, work: (project: Project, id: string) => Promise<void>): Promise<void> =>
+    to("monitors", async (project) => work(project, await idOf(project, given)));
   const list = (asJson: boolean): Promise<void> =>
     isAll()
       ? printAll((target) => inProject(target, install, (project) => project.snapshot()), asJson)
-      : to("look", async (project) => printList(await project.snapshot(), asJson));
+      : to("monitors", async (project) => printList(await project.snapshot(), asJson));
   const verb = (name: string, description: string): Command => program.command(name).description(description);
   const monitorVerb = (name: string, description: string): Command => verb(name, description).argument("<monitor>");
 
@@ -88,7 +86,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("-f, --follow", "go on until the monitor ends")
     .option("-n, --lines <count>", "only the last lines", usage(parseCount))
     .option("--raw", "the original bytes, escape sequences and all")
-    .action((given, options) => toMonitor("look", given, (project, id) => printLogs(project, id, options)));
+    .action((given, options) => toMonitor(given, (project, id) => printLogs(project, id, options)));
   verb("run", "start a monitor, and print its id")
     .usage("[options] -- <command...>")
     .showHelpAfterError(
@@ -102,34 +100,35 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--description <name>", "its name, in the dashboard and for other commands")
     .option("--terminal", "give it a terminal, for input")
     .option("--keep", "let it outlive Pi; no Pi needs to be open")
-    .action((words, options) => to(options.keep ? "keep" : "run", (project) => run(project, words, options)));
+    .action((words, options) => {
+      requireCurrentFolder();
+      return to(options.keep ? "keep" : "run", (project) => run(project, words, options));
+    });
   verb("stop", "stop a monitor or, with --all, every monitor of the session")
     .argument("[monitor]")
     .action((given: string | undefined, _, command: Command) => {
       if (isAll() === (given !== undefined)) command.error("error: give either a monitor or --all");
-      return given === undefined ? to("change", stopAll) : toMonitor("change", given, stop);
+      return given === undefined ? to("monitors", stopAll) : toMonitor(given, stop);
     });
-  monitorVerb("restart", "run a monitor again").action((given) => toMonitor("change", given, restart));
+  monitorVerb("restart", "run a monitor again").action((given) => toMonitor(given, restart));
   monitorVerb("mute", "let a monitor's wakes wait").action((given) =>
-    toMonitor("change", given, (project, id) => mute(project, id, true)),
+    toMonitor(given, (project, id) => mute(project, id, true)),
   );
   monitorVerb("unmute", "let a monitor wake the agent again").action((given) =>
-    toMonitor("change", given, (project, id) => mute(project, id, false)),
+    toMonitor(given, (project, id) => mute(project, id, false)),
   );
   monitorVerb("input", "type a line into a terminal monitor")
     .argument("<text...>")
     .option("--end", "then send end-of-file")
     .action((given, words, { end = false }) =>
-      toMonitor("change", given, (project, id) => input(project, id, words.join(" "), end)),
+      toMonitor(given, (project, id) => input(project, id, words.join(" "), end)),
     );
-  monitorVerb("attach", "take over a terminal monitor, until Ctrl+]").action((given) =>
-    toMonitor("change", given, takeOver),
-  );
+  monitorVerb("attach", "take over a terminal monitor, until Ctrl+]").action((given) => toMonitor(given, takeOver));
   monitorVerb("wait", "wait for a monitor to end, and exit with its exit code")
     .option("--match <regex>", "wait for a line that matches instead, and print it")
     .option("--timeout <duration>", "give up after this long, such as 10s, with exit code 124", usage(parseTimeout))
     .action((given, { match, timeout }) =>
-      toMonitor("look", given, (project, id) => wait(project, id, { match: match || undefined, limitMs: timeout })),
+      toMonitor(given, (project, id) => wait(project, id, { match: match || undefined, limitMs: timeout })),
     );
   verb("loop", "pause, resume, fire or delete a loop")
     .showHelpAfterError('For example: pi-monitors loop delete 1. "pi-monitors list" shows the loops.')
@@ -144,8 +143,13 @@ function defineProgram(install: Install, screens: Screens): Command {
     .argument("<event>")
     .argument("[payload]", "text for the agent, or - to read it from standard input")
     .action((event, payload) => to("session", (project) => emit(project, event, payload)));
-  verb("trust", "print this folder's auto-start commands, and approve them").action(() => trust(process.cwd()));
-  verb("demo", "the dashboard over sample monitors and loops, with no Pi").action(() => screens.demo());
+  verb("trust", "print this folder's auto-start commands, and approve them").action(() =>
+    trust(requireCurrentFolder()),
+  );
+  verb("demo", "the dashboard over sample monitors and loops, with no Pi").action(() => {
+    leaveDeletedFolder();
+    return screens.demo();
+  });
 
   return program
     .helpCommand(true)
@@ -153,8 +157,10 @@ function defineProgram(install: Install, screens: Screens): Command {
     .action(async () => {
       const [unknown] = program.args;
       if (unknown !== undefined) program.error(`error: unknown command '${cleanText(unknown)}'`);
-      if (process.stdout.isTTY && process.stdin.isTTY) await screens.dashboard(wish("look"), isAll());
-      else await list(false);
+      if (!process.stdout.isTTY || !process.stdin.isTTY) return list(false);
+      const wanted = wish("monitors");
+      leaveDeletedFolder();
+      return screens.dashboard(wanted, isAll());
     });
 }
 
@@ -166,6 +172,27 @@ async function inProject<T>(target: Target, { bundle }: Install, work: (project:
   } finally {
     visitor.close();
   }
+}
+
+/** Returns nothing if the folder has been deleted. */
+function currentFolder(): string | undefined {
+  try {
+    return process.cwd();
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+function requireCurrentFolder(): string {
+  const folder = currentFolder();
+  if (folder === undefined) throw new Error("The current folder has been deleted. Go to one that exists.");
+  return folder;
+}
+
+/** Ink asks for the current folder as it loads, and throws if that has been deleted. */
+function leaveDeletedFolder(): void {
+  if (currentFolder() === undefined) process.chdir("/");
 }
 
 function parseTimeout(text: string): number {

@@ -3,6 +3,7 @@ import { allKeptFiles, unexpiredIn } from "../registry/kept-file.ts";
 import { type Listing, liveListings } from "../registry/listings.ts";
 import { quote } from "../system/errors.ts";
 import { oneLine } from "../text/text.ts";
+import { belongsTo, isHomeOrAbove } from "./related-folders.ts";
 
 /** An open session or, with no `listing`, the kept monitors of a project in which no Pi is open. */
 export interface Target {
@@ -19,12 +20,13 @@ export interface Wish {
   id?: string;
   /** The session in which the command's shell was started. A kept monitor's scripts outlive that. */
   inheritedId?: string;
-  cwd: string;
+  /** Absent if the current folder has been deleted. */
+  cwd: string | undefined;
   /**
-   * `look`: with nothing near its folder, anything else will do. `change`: only what is near. `session` and `run`: the
-   * same, and a Pi must be open. `keep`: with nothing near, its own folder is the project.
+   * `monitors`: an open session will do, and so will kept monitors with no Pi. `session` and `run`: a Pi must be open.
+   * `keep`: like `monitors`, but where neither is found, `cwd` becomes a project.
    */
-  purpose: "look" | "change" | "session" | "run" | "keep";
+  purpose: "monitors" | "session" | "run" | "keep";
 }
 
 /** Every open session, and every project that has kept monitors and no Pi. */
@@ -35,15 +37,13 @@ export async function allTargets(): Promise<Target[]> {
 /** All that a command could mean. One is an answer, and several are a question. */
 export async function candidateTargets({ id, inheritedId, cwd, purpose }: Wish): Promise<Target[]> {
   const sessions = await openSessions();
-  const named = withId(sessions, id || inheritedId);
-  if (id || named.length > 0) return named;
-  const attended = sessions.filter(({ listing }) => listing.isAttended);
-  const needsPi = purpose === "session" || purpose === "run";
-  const all = needsPi ? attended : withUnattended(sessions);
+  if (id) return withId(sessions, id);
+  const inherited = sessions.find(({ listing }) => listing.id === inheritedId);
+  if (inherited) return [inherited];
+  if (cwd === undefined) return [];
+  const all = needsPi(purpose) ? sessions.filter(({ listing }) => listing.isAttended) : withUnattended(sessions);
   const near = nearest(all, cwd, purpose);
-  if (near.length > 0 || purpose === "change" || needsPi) return near;
-  if (purpose === "keep") return [{ project: cwd }];
-  return attended.length > 0 ? attended : all;
+  return near.length === 0 && purpose === "keep" ? [{ project: cwd }] : near;
 }
 
 export async function findTarget(wish: Wish): Promise<Target> {
@@ -56,12 +56,31 @@ export async function findTarget(wish: Wish): Promise<Target> {
     );
     throw new Error(["Several sessions fit. Choose one with --session ID, or go to its folder:", ...lines].join("\n"));
   }
-  if (wish.id) throw new Error(`No open Pi session has the id ${quote(wish.id)}. "pi-monitors sessions" lists them.`);
-  if (wish.purpose === "look") throw new Error("No Pi session is open. Start Pi with the pi-monitors extension first.");
-  const withoutPi = wish.purpose === "run" ? " With --keep, a command needs no Pi." : "";
-  throw new Error(
-    `No Pi session is open in ${oneLine(wish.cwd, 500)}, or above or below it. Start Pi there, or name a session with --session ID.${withoutPi}`,
-  );
+  throw new Error(whyNoTarget(wish));
+}
+
+function whyNoTarget({ id, inheritedId, cwd, purpose }: Wish): string {
+  if (id) return `No open Pi session has the id ${quote(id)}. "pi-monitors sessions" lists them.`;
+  const sentences = [
+    inheritedId && `The session in $PI_SESSION_ID, ${quote(inheritedId)}, is not open.`,
+    cwd === undefined ? "The current folder has been deleted." : describeSearch(cwd, purpose),
+    "Go to the project's folder, start Pi there, or name a session with --session ID.",
+    purpose === "run" ? "With --keep, a command needs no Pi." : '"pi-monitors list --all" shows every project.',
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+function describeSearch(cwd: string, purpose: Wish["purpose"]): string {
+  const lack = needsPi(purpose) ? "No Pi session is open" : "No Pi session is open and no monitor is kept";
+  const folder = oneLine(cwd, 500);
+  if (isHomeOrAbove(cwd)) {
+    return `${lack} in ${folder}. From the home folder, or one above it, the projects below do not count.`;
+  }
+  return `${lack} in ${folder}, or above or below it. Other repositories and worktrees, and the home folder, do not count.`;
+}
+
+function needsPi(purpose: Wish["purpose"]): boolean {
+  return purpose === "session" || purpose === "run";
 }
 
 async function openSessions(): Promise<OpenSession[]> {
@@ -79,8 +98,7 @@ function withUnattended(sessions: OpenSession[]): Target[] {
   return [...attended, ...unattended];
 }
 
-function withId(sessions: OpenSession[], id: string | undefined): Target[] {
-  if (!id) return [];
+function withId(sessions: OpenSession[], id: string): Target[] {
   const exact = sessions.filter(({ listing }) => listing.id === id);
   return exact.length > 0
     ? exact
@@ -92,14 +110,11 @@ function projectsWithKept(): Target[] {
   return [...new Set(files.map(({ project }) => project))].map((project) => ({ project }));
 }
 
-/** Those that lie nearest above `cwd`, or else those below it. */
+/** The targets that lie nearest above `cwd`, or else those below it. */
 function nearest(targets: Target[], cwd: string, purpose: Wish["purpose"]): Target[] {
-  const above = targets.filter(({ project }) => isWithin(cwd, project));
-  if (above.length > 0) return above.filter(({ project }) => above.every((other) => isWithin(project, other.project)));
+  const above = targets.filter(({ project }) => belongsTo(cwd, project));
+  const longestPath = Math.max(...above.map(({ project }) => project.length));
+  if (above.length > 0) return above.filter(({ project }) => project.length === longestPath);
   // A new monitor is not to join a project below just because something was once kept there.
-  return targets.filter(({ project, listing }) => isWithin(project, cwd) && (listing || purpose !== "keep"));
-}
-
-function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+  return targets.filter(({ project, listing }) => belongsTo(project, cwd) && (listing || purpose !== "keep"));
 }

@@ -24,7 +24,7 @@ export class Scope {
 
   static wished(wish: Wish, isAll: boolean): Scope {
     const first = async (): Promise<Target | "all" | undefined> => {
-      const near = isAll ? [] : await candidateTargets({ ...wish, purpose: "change" });
+      const near = isAll ? [] : await candidateTargets(wish);
       if (near.length === 1) return near[0];
       if (isAll || near.length > 1) return "all";
       // With nothing to show at all, the first Pi to open may yet be this folder's.

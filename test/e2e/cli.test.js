@@ -123,11 +123,12 @@ test("the session is the one named, else the environment's, else the folder's, e
     await chosen({ env }),
     await chosen({ env }, "--session", here),
   ]).toEqual([here, there, there, here]);
-  expect(await world.run([...CLI, "list"], { cwd: world.home })).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(new RegExp(`${here}[\\s\\S]*${there}`)),
-  });
   expect(JSON.parse(await world.verb("sessions", "--json")).map(({ id }) => id)).toEqual([here, there]);
+  const second = await (await world.pi()).sessionId();
+  expect(await world.cli("list")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(new RegExp(`${here}[\\s\\S]*${second}`)),
+  });
 });
 
 test.each([
@@ -170,25 +171,6 @@ test("/monitors link puts a working command into ~/.local/bin, and replaces noth
   await world.run(["rm", path]);
   for (let n = 0; n < 2; n++) await world.first.command("/monitors link");
   expect(await world.run([path, "sessions"])).toMatchObject({ code: 0, stdout: expect.stringContaining(world.cwd) });
-});
-
-test("a verb that changes anything reaches only a session above or below its folder", async () => {
-  const world = await withPi();
-  await world.verb("run", "sleep 300");
-  const from = (cwd, ...args) => world.run([...CLI, ...args], { cwd });
-  const changes = [
-    ["run", "true"],
-    ["stop", "1"],
-    ["restart", "1"],
-    ["input", "1", "x"],
-    ["emit", "x"],
-    ["loop", "fire", "1"],
-  ];
-  for (const args of changes) {
-    expect(await from(world.home, ...args)).toMatchObject({ code: 1, stderr: expect.stringMatching(/above or below/) });
-  }
-  expect((await from(world.home, "list")).stdout).toMatch(/^monitor 1 .*running for.*\n$/);
-  expect((await from(world.root, "stop", "1")).code).toBe(0);
 });
 
 const refusal = (code, words) => ({ code, stderr: expect.stringMatching(words) });
