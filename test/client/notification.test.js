@@ -11,7 +11,8 @@ const TERMINALS = [
   [{ TERM: "xterm-kitty" }, OSC_99],
   [{ KITTY_WINDOW_ID: "1" }, OSC_99],
   [{ TERM_PROGRAM: "vscode" }, OSC_99],
-  [{ VTE_VERSION: "7600" }, OSC_777],
+  // VTE itself shows neither kind, but a terminal that was started from it inherits its variable.
+  [{ VTE_VERSION: "7600", TERM_PROGRAM: "WezTerm" }, OSC_9],
   [{ KONSOLE_VERSION: "240800" }, OSC_777],
   [{ TERM: "foot" }, OSC_777],
 ];
