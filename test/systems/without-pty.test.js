@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
@@ -36,6 +36,28 @@ test.each([
   expect(started).toMatch(cause);
   await world.model.wake(/\nERROR one\n/);
   expect((await world.list()).monitors.map(({ status }) => status)).toEqual(["running", "running"]);
+});
+
+test.each([
+  ["cannot be loaded", 'throw new Error("Failed to load native module: pty.node");'],
+  ["crashes", CRASHING],
+])("when node-pty %s, the refusal says how to build it, and where", async (_, script) => {
+  const { root, pi } = await piWithPty(script);
+  const { text } = await pi.call("MonitorCreate", { command: "cat", terminal: true });
+  expect(text).toContain(`"npm rebuild --build-from-source node-pty" in ${root}.`);
+});
+
+test("when the system has no pseudo-terminal to give, the refusal names the device", async () => {
+  const { pi } = await piWithPty('exports.native = { open() { throw new Error("openpty(3) failed."); } };');
+  const { text } = await pi.call("MonitorCreate", { command: "cat", terminal: true });
+  expect(text).toMatch(/openpty\(3\) failed\. The system .* use \/dev\/ptmx/);
+});
+
+test("when node-pty has been removed, the refusal says how to install it", async () => {
+  const { pty, pi } = await piWithPty(CRASHING);
+  rmSync(pty, { recursive: true });
+  const { text } = await pi.call("MonitorCreate", { command: "cat", terminal: true });
+  expect(text).toMatch(/it is not installed\. To install it, type \/reload in Pi/);
 });
 
 test("the demo does without its terminal", async () => {
