@@ -24,6 +24,15 @@ interface Invocation {
 const PAGERS = ["PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER", "AWS_PAGER", "PSQL_PAGER", "BAT_PAGER"];
 const NO_PAGERS = Object.fromEntries(PAGERS.map((name) => [name, "cat"]));
 
+/** The variables from which a program would take the name, the size or the abilities of the user's own terminal. */
+const OF_USERS_TERMINAL = [
+  /^(?:TERM_PROGRAM(?:_VERSION)?|TERM_SESSION_ID|TERM_FEATURES|TERMINAL_EMULATOR|LC_TERMINAL(?:_VERSION)?)$/,
+  /^(?:TERMCAP|COLUMNS|LINES|COLORFGBG|WINDOWID)$/,
+  /^(?:TMUX|TMUX_PANE|STY|WINDOW|ZELLIJ|ZELLIJ_PANE_ID|ZELLIJ_SESSION_NAME)$/,
+  /^(?:VTE_VERSION|XTERM_VERSION|KONSOLE_VERSION|KITTY_(?:PID|WINDOW_ID)|ALACRITTY_WINDOW_ID|GHOSTTY_RESOURCES_DIR)$/,
+  /^(?:ITERM_(?:PROFILE|SESSION_ID)|WEZTERM_(?:EXECUTABLE|PANE)|WT_(?:PROFILE_ID|SESSION))$/,
+];
+
 /** `keepNewlines` stops a terminal from turning `\n` into `\r\n`. `run` runs the command, and hides its variable. */
 const POSIX = {
   keepNewlines: "stty -opost <&1 2>/dev/null",
@@ -46,8 +55,7 @@ const SH_NAME = /^[A-Za-z_]\w*$/;
 export function invocationOf(shell: Shell, command: string, wiring: Wiring, terminalPath?: string): Invocation {
   const env = {
     PYTHONUNBUFFERED: "1",
-    ...(wiring === "terminal" && { TERM: "xterm-256color" }),
-    ...shell.env,
+    ...(wiring === "terminal" ? forEmulator(shell.env, terminalPath) : shell.env),
     ...(wiring === "lines" && NO_PAGERS),
     // The text is not an argument, where a `pgrep -f` in the command would find it.
     PI_MONITORS_COMMAND: shell.prefix ? `${shell.prefix}\n${command}` : command,
@@ -62,6 +70,17 @@ export function invocationOf(shell: Shell, command: string, wiring: Wiring, term
   if (name === "bash") return running(`${takeTerminal}; ${dialect.run}`);
   // Other shells may not do that: zsh opens every file with O_NOCTTY, and fish cannot redirect itself.
   return afterSh(takeTerminal, running(dialect.run));
+}
+
+/** The user's environment, in which all that describes a terminal describes the emulated one. */
+function forEmulator(env: Environment, terminalPath: string | undefined): Environment {
+  const kept = Object.entries(env).filter(([name]) => !OF_USERS_TERMINAL.some((pattern) => pattern.test(name)));
+  return {
+    ...Object.fromEntries(kept),
+    TERM: "xterm-256color",
+    // GnuPG asks for a passphrase on the terminal that this names, and would draw over Pi.
+    ...(env.GPG_TTY !== undefined && { GPG_TTY: terminalPath }),
+  };
 }
 
 /** Runs `script` in /bin/sh, which then becomes the program. `env` restores the variables that sh would change. */

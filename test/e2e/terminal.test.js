@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
 import { lacks } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
-import { gate } from "../support/world.js";
+import { CLI, gate } from "../support/world.js";
 
 const NEW_REPOSITORY = "git init -q . && git config user.name test && git config user.email test@example.com";
 const QUESTION = /waiting for input/;
@@ -60,4 +62,24 @@ test("a question that is drawn again before the agent is free still wakes it", a
   await eventually(() => world.find("cwd/redrawn").length > 0);
   busy.resolve();
   expect((await world.model.wake(QUESTION)).text).toContain("Name?");
+});
+
+test("the user's TERM reaches no terminal monitor, whoever starts or restarts it", async () => {
+  const env = { TERM: "tmux-256color" };
+  const world = await newWorld();
+  const pi = await world.pi({ env });
+  const command = "echo $TERM >>terms; sleep 300";
+  const terms = () => readFileSync(join(world.cwd, "terms"), "utf8").split("\n").slice(0, -1);
+  world.write("terms");
+  const starts = [
+    () => pi.use("MonitorCreate", { command, terminal: true }),
+    () => pi.use("MonitorUpdate", { monitorId: "1", restart: true }),
+    () => world.run([...CLI, "restart", "1"], { env }),
+    () => world.run([...CLI, "run", "--terminal", "--", "sh", "-c", command], { env }),
+  ];
+  for (const [index, start] of starts.entries()) {
+    await start();
+    await eventually(() => terms().length > index);
+  }
+  expect(terms()).toEqual(starts.map(() => "xterm-256color"));
 });

@@ -15,7 +15,7 @@ for (const name of ["bash", "dash", "zsh", "fish"]) {
   const path = spawnSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).stdout.trim();
 
   async function rigWithShell(env) {
-    const rig = await Rig.start({ env: { HOME: scratchFolder(), LANG: "C.UTF-8", TERM: "xterm", ...env } });
+    const rig = await Rig.start({ env: { HOME: scratchFolder(), LANG: "C.UTF-8", TERM: "xterm-256color", ...env } });
     rig.shell.path = path;
     // On its first run in a new home, fish writes its own files.
     spawnSync(path, ["-c", "true"], { env: rig.shell.env });
