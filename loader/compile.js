@@ -19,7 +19,7 @@ export async function compile(root) {
     target: "node22",
     jsx: "automatic",
     mainFields: ["module", "main"],
-    external: ["node-pty", "@xterm/headless", "react-devtools-core"],
+    external: ["node-pty", "@xterm/headless", "@xterm/addon-unicode-graphemes", "react-devtools-core"],
     // Ink's packages bring four more copies of this, each of which takes 25 ms to prepare its pattern for emoji.
     alias: { "string-width": "string-width" },
     // Given `fetch`, Ink's layout engine would load Node's whole HTTP client to read a data URL.

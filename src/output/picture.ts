@@ -30,6 +30,8 @@ function paint(line: IBufferLine | undefined, cell: IBufferCell): string {
       characters < "\x7f" && characters.length === 1 && characters >= " "
         ? characters
         : characters.replace(UNSAFE, "") || " ";
+    // Terminals disagree about the width of emoji, so the next cell is given its column.
+    if (cell.getWidth() > 1 || characters.length > 1) text += `\x1b[${column + cell.getWidth() + 1}G`;
   }
   return style === "" ? text.trimEnd() : `${text}\x1b[0m`;
 }

@@ -1,3 +1,5 @@
+import { isAscii } from "node:buffer";
+import { StringDecoder } from "node:string_decoder";
 import type { ScreenView } from "../state/views.ts";
 import { NEWLINE } from "../text/clean.ts";
 import { type Emulator, linesIn, newEmulator } from "./emulator.ts";
@@ -17,6 +19,7 @@ const COLOURS = { 10: "e5e5/e5e5/e5e5", 11: "0000/0000/0000", 12: "e5e5/e5e5/e5e
 /** What a program has drawn on its terminal. Plain lines are emulated only when someone looks, so a flood of them is cheap. */
 export class Screen {
   private readonly terminal: Emulator;
+  private readonly decoder = new StringDecoder("utf8");
   private waiting = Buffer.alloc(0);
   private waitingBytes = 0;
   /** How many more bytes may belong to a sequence that has begun. */
@@ -89,7 +92,7 @@ export class Screen {
   write(chunk: Buffer): void {
     const mayMatter = chunk.includes(0x1b) && MAY_MATTER.test(chunk.toString("latin1"));
     if (mayMatter || this.sequenceBytesLeft > 0 || chunk.length > MOST_WAITING_BYTES - KEPT_BYTES)
-      this.current._core.writeSync(chunk);
+      this.current._core.writeSync(this.decode(chunk));
     else this.putOff(chunk);
     if (mayMatter) this.sequenceBytesLeft = chunk.lastIndexOf(0x1b) + LONGEST_SEQUENCE_BYTES;
     this.sequenceBytesLeft = Math.max(this.sequenceBytesLeft - chunk.length, 0);
@@ -111,8 +114,13 @@ export class Screen {
   }
 
   private catchUp(): void {
-    if (this.waitingBytes > 0) this.terminal._core.writeSync(this.waiting.subarray(0, this.waitingBytes));
+    if (this.waitingBytes > 0) this.terminal._core.writeSync(this.decode(this.waiting.subarray(0, this.waitingBytes)));
     this.waitingBytes = 0;
+  }
+
+  /** The emulator's own decoder is faster, but loses a character that is split behind a byte 0x80, as a dash can be. */
+  private decode(bytes: Buffer): Buffer | string {
+    return isAscii(bytes) ? bytes : this.decoder.write(bytes);
   }
 
   private putOff(chunk: Buffer): void {
