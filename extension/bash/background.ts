@@ -1,26 +1,30 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { portsOf } from "../../src/process/ports.ts";
+import type { AgentSession, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { cpuSecondsOf } from "../../src/process/cpu-time.ts";
+import { serverPortsOf } from "../../src/process/server-ports.ts";
 import { backgroundAfter } from "../../src/settings/background-after.ts";
-import { debug } from "../../src/system/debug.ts";
 import { timerClock } from "../../src/time/clock.ts";
 import type { SessionContext } from "../context.ts";
 import type { Kit } from "../kit.ts";
-import type { BashCall } from "./call.ts";
+import { findAgentSession } from "../pi-internals/agent-session.ts";
+import { interceptUserBash } from "../pi-internals/user-bash.ts";
 import { Mover } from "./mover.ts";
 import type { BashSlot } from "./slot.ts";
 import { movableBashTool } from "./tool.ts";
+import { runUserCommand } from "./user-command.ts";
 
 const HINT_KEY = "pi-monitors-background";
+const TOOLS_TO_READ_AND_STOP = ["MonitorOutput", "MonitorStop"];
 
 interface BackgroundSession extends SessionContext {
   readonly kit: Kit;
   notify(message: string, level?: "info" | "warning"): void;
 }
 
-/** Lets a session's bash calls move to the background, and gives the user the key for that. */
+/** Lets a session's bash calls and `!` commands move to the background, and gives the user the key for that. */
 export class Background {
   /** Absent in a print run, and if the user has turned this off. */
   private mover: Mover | undefined;
+  private agentSession: AgentSession | undefined;
   /** Also those of another extension's tool. */
   private readonly runningCallIds = new Set<string>();
   private openDialogs = 0;
@@ -48,17 +52,26 @@ export class Background {
   start(ctx: ExtensionContext): void {
     const { session } = this;
     if (!session.isAttended) return;
-    const afterMs = backgroundAfter((message) => session.notify(message, "warning"));
+    const isInTerminal = ctx.mode === "tui" && ctx.hasUI;
+    const afterMs = backgroundAfter(isInTerminal, (message) => session.notify(message, "warning"));
     if (afterMs === "off") return;
-    this.mover = new Mover({
+    const mover = new Mover({
       clock: timerClock,
       afterMs,
-      listensOnPort,
+      canModelFollow: () => TOOLS_TO_READ_AND_STOP.every((name) => session.pi.getActiveTools().includes(name)),
+      cpuSecondsOf: async ({ pid }) => (pid === undefined ? 0 : cpuSecondsOf(pid)),
+      hasServerPort: async ({ pid, outputExcerpt }) =>
+        pid !== undefined && (await serverPortsOf(pid, outputExcerpt)).length > 0,
       move: async (call) => call.move(await session.host.own(), session.host.holder),
       showHint: (isShown) => this.showHint(isShown),
       warn: (message) => session.notify(message, "warning"),
     });
-    if (ctx.mode !== "tui") return;
+    this.mover = mover;
+    this.agentSession = findAgentSession(session.pi, session.kit.AgentSession);
+    if (this.agentSession) {
+      interceptUserBash(this.agentSession, session.closing, (userBash) => runUserCommand(userBash, session.kit, mover));
+    }
+    if (!isInTerminal) return;
     const stopListening = ctx.ui.onTerminalInput((data) => this.onKey(data, ctx));
     session.closing.addEventListener("abort", stopListening);
   }
@@ -72,6 +85,8 @@ export class Background {
   private obstacle(): string {
     if (!this.session.isAttended) return "pi-monitors could not start, or this is a print run.";
     if (!this.mover) return "PI_MONITORS_BACKGROUND_AFTER is off.";
+    if (this.agentSession?.isBashRunning)
+      return "another extension handles this ! command, or this Pi does not let it move.";
     if (this.runningCallIds.size === 0) return "the agent is running no bash call.";
     if (!this.slot.confirm()) return "another extension provides the bash tool, and is in charge of its calls.";
     return "this bash call has not started yet, or is part of another tool's call.";
@@ -80,7 +95,8 @@ export class Background {
   /** With text in the editor, or under a dialog, the key keeps its usual meaning. */
   private onKey(data: string, ctx: ExtensionContext): { consume: true } | undefined {
     const { tui } = this.session.kit;
-    if (this.runningCallIds.size === 0 || !tui.matchesKey(data, "ctrl+b") || tui.isKeyRelease(data)) return undefined;
+    const isAnyRunning = this.runningCallIds.size > 0 || this.agentSession?.isBashRunning;
+    if (!isAnyRunning || !tui.matchesKey(data, "ctrl+b") || tui.isKeyRelease(data)) return undefined;
     if (this.openDialogs > 0 || ctx.ui.getEditorText() !== "") return undefined;
     this.session.inBackground(this.moveNow());
     return { consume: true };
@@ -92,14 +108,5 @@ export class Background {
     // tmux takes the first press for its own prefix.
     const key = process.env.TMUX ? "Ctrl+B (twice in tmux)" : "Ctrl+B";
     ui.setWidget(HINT_KEY, isShown ? [ui.theme.fg("muted", `${key} moves the command to the background`)] : undefined);
-  }
-}
-
-async function listensOnPort({ pid }: BashCall): Promise<boolean> {
-  try {
-    return pid !== undefined && ((await portsOf([pid])).get(pid)?.length ?? 0) > 0;
-  } catch (error) {
-    debug("a bash call's ports could not be looked up", error);
-    return false;
   }
 }

@@ -8,11 +8,20 @@ import { findChild } from "./children.ts";
 
 /** Past 50 KB, Pi writes a call's whole output to a file. */
 const HELD_BYTES = 64 * 1024;
+/** So much of the end of a call's output is searched for the port that it has printed. */
+const TAIL_BYTES = 256 * 1024;
 const START_IS_LOST = "[pi-monitors: Pi has no file of the output before the move, so only its end follows]";
 
 type Exec = BashOperations["exec"];
 
-/** One call of the bash tool. Pi's own code runs its command, and this only watches until the call is told to move. */
+interface BashRequest {
+  command: string;
+  timeout?: number;
+  /** Present for a command that the user has typed. */
+  typedWith?: "!" | "!!";
+}
+
+/** A call of the bash tool, or a `!` command. Pi's own code runs it, and this only watches until it is told to move. */
 export class BashCall {
   readonly startedAt = Date.now();
   /** In awake time. */
@@ -21,13 +30,14 @@ export class BashCall {
   monitor: MonitorView | undefined;
   private running: { child?: ChildProcess; cwd: string; signal: AbortSignal | undefined } | undefined;
   private readonly held: Buffer[] = [];
+  /** The latest output, with one character for each byte. */
+  private tail = "";
   private printedBytes = 0;
-  private readonly moved = Promise.withResolvers<{ exitCode: number }>();
+  private readonly moved = Promise.withResolvers<{ exitCode: number | null }>();
   private readonly earlier = Promise.withResolvers<{ base64: string } | { file: string }>();
 
   constructor(
-    private readonly command: string,
-    readonly hasTimeout: boolean,
+    private readonly request: BashRequest,
     private readonly clock: Clock,
   ) {
     this.lastOutputAt = clock.awake();
@@ -41,14 +51,35 @@ export class BashCall {
     return this.running?.child?.pid;
   }
 
-  /** Runs the command with `exec`, but resolves early if the call moves. */
-  async run(exec: Exec, ...[command, cwd, options]: Parameters<Exec>): ReturnType<Exec> {
+  /** Whoever has set a timeout, or has typed the command, means to wait for it. */
+  get movesOnlyOnRequest(): boolean {
+    return this.request.timeout !== undefined || this.request.typedWith !== undefined;
+  }
+
+  get hasPrinted(): boolean {
+    return this.printedBytes > 0;
+  }
+
+  /** The start and the end of the output, which may overlap. */
+  get outputExcerpt(): string {
+    return `${Buffer.concat(this.held)}\n${Buffer.from(this.tail, "latin1")}`;
+  }
+
+  /** Operations that run the command as `local` does, but resolve early if the call moves. */
+  operations(local: BashOperations): BashOperations {
+    return { exec: (...args) => this.run(local.exec, ...args) };
+  }
+
+  private async run(exec: Exec, ...[command, cwd, options]: Parameters<Exec>): ReturnType<Exec> {
     const running: typeof this.running = { cwd, signal: options.signal };
     const onData = (data: Buffer): void => {
       if (this.monitor) return;
       this.lastOutputAt = this.clock.awake();
       if (this.printedBytes < HELD_BYTES) this.held.push(data);
       this.printedBytes += data.length;
+      this.tail += data.toString("latin1");
+      // Cutting copies the text, so it is not done for every chunk.
+      if (this.tail.length > 2 * TAIL_BYTES) this.tail = this.tail.slice(-TAIL_BYTES);
       options.onData(data);
     };
     const stopLooking = findChild(onData, (child) => {
@@ -70,10 +101,10 @@ export class BashCall {
     if (child?.pid === undefined) throw new Error("This build of Pi does not show the command's process.");
     const { pid } = child;
     const relay = new Relay(folder);
-    const { command, startedAt } = this;
+    const { command, typedWith } = this.request;
     try {
       const monitor = await relay.connect(() =>
-        call.takeOverCall({ command, cwd, pid, startedAt, relayPath: relay.path }),
+        call.takeOverCall({ command, cwd, pid, startedAt: this.startedAt, relayPath: relay.path, typedWith }),
       );
       if (!this.isRunning) return relay.cancel();
       relay.divert(child, this.earlier.promise);
@@ -83,18 +114,20 @@ export class BashCall {
       throw error;
     }
     disarm(child, pid);
-    this.moved.resolve({ exitCode: 0 });
+    // Pi records a `!` command's exit code, so that gets none. Pi's tool fails without one, and its result is replaced.
+    this.moved.resolve({ exitCode: typedWith ? null : 0 });
   }
 
   /** Pi has made a result of what the call printed before it moved, and has put all of it in `file` if it was much. */
-  passOnEarlier(file: string | undefined, shown: string): void {
-    if (file) {
+  passOnEarlier(file: string | undefined): void {
+    if (this.printedBytes <= HELD_BYTES) {
+      this.earlier.resolve({ base64: Buffer.concat(this.held).toString("base64") });
+    } else if (file) {
       this.earlier.resolve({ file });
-      return;
+    } else {
+      const end = Buffer.from(`${START_IS_LOST}\n${this.tail.slice(-HELD_BYTES)}`, "latin1");
+      this.earlier.resolve({ base64: end.toString("base64") });
     }
-    const output =
-      this.printedBytes <= HELD_BYTES ? Buffer.concat(this.held) : Buffer.from(`${START_IS_LOST}\n${shown}\n`);
-    this.earlier.resolve({ base64: output.toString("base64") });
   }
 }
 

@@ -38,9 +38,8 @@ export function movableBashTool(pi: ExtensionAPI, kit: Kit, cwd: string, slot: B
         return { ...result, isError } as BashResult;
       }
       if (isNested(id)) return plain.execute(id, input, signal, onUpdate, ctx);
-      const call = new BashCall(input.command, input.timeout !== undefined, timerClock);
-      const operations = { exec: (...args: Parameters<typeof local.exec>) => call.run(local.exec, ...args) };
-      const watched = kit.createBashToolDefinition(cwd, { commandPrefix, operations });
+      const call = new BashCall({ command: input.command, timeout: input.timeout }, timerClock);
+      const watched = kit.createBashToolDefinition(cwd, { commandPrefix, operations: call.operations(local) });
       let latest: BashResult["content"] = [];
       const update = (partial: BashResult): void => {
         latest = partial.content;
@@ -55,10 +54,10 @@ export function movableBashTool(pi: ExtensionAPI, kit: Kit, cwd: string, slot: B
           return { content: latest, details: undefined };
         });
       if (!call.monitor) return result;
-      const shown = textOf(result);
-      call.passOnEarlier(result.details?.fullOutputPath, shown);
+      call.passOnEarlier(result.details?.fullOutputPath);
+      const text = movedResult(textOf(result), call.hasPrinted, call.monitor, Date.now());
       return {
-        content: [{ type: "text", text: movedResult(shown, call.monitor, Date.now()) }],
+        content: [{ type: "text", text }],
         details: { ...result.details, movedTo: { id: call.monitor.id, ports: call.monitor.ports } },
       };
     },

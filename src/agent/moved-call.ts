@@ -4,28 +4,39 @@ import type { MonitorView } from "../state/views.ts";
 import { roughDuration } from "../time/duration.ts";
 
 const MOVED_MARK = "\n\n[pi-monitors] ";
+const ANY_PROGRAM_MAY_BUFFER = "Its log may stay empty, since some programs buffer what they print to a pipe.";
 /** These print to a pipe in large blocks, or only once their input has ended. */
 const BUFFERING_FILTER =
   /(?<!\|)\|&?\s*(head|tail|[ef]?grep|rg|sort|uniq|wc|sed|[gm]?awk|cut|tr|jq|tac|column|nl|fold|paste)(?=$|[\s;&|)])([^;&|\n]*)/g;
 const UNBUFFERED_OPTION = /--line-buffered|--unbuffered/;
 const STDOUT_REDIRECT = /(?<![2-9<>])>>?\s*(?!\/dev\/std(?:out|err))[^\s&>(]/;
 const WRITES_A_FILE = /^\s*(?:echo|printf|cat)\s/;
-const PYTHON = /(?:^|[\s;&|(/])(?:python[\d.]*|flask|django-admin|(?:uv|poetry|pipenv) run|\S+\.py)(?=$|[\s;&|)])/;
+const PYTHON = /(?:^|[\s;&|(/])(?:python[\d.]*|flask|django-admin|(?:uv|poetry|pipenv) run|[\w-]+\.py)(?=$|[\s;&|)])/;
 const UNBUFFERED_PYTHON = /PYTHONUNBUFFERED=|python[\d.]*\s+-[A-Za-z]*u\b/;
 const OTHER_BUFFERING_PROGRAM = /(?:^|[\s;&|(/])(ruby|perl)(?=\s)/;
 
 /** The result of a bash call that has moved, of which `output` is Pi's own account so far. */
-export function movedResult(output: string, monitor: MonitorView, now: number): string {
-  const ports = describePorts(monitor.ports);
-  const lines = [
-    `The command has not finished. After ${roughDuration(now - monitor.startedAt)} it was moved to the background, where it runs on as monitor #${monitor.id}.`,
-    ports && `It listens on ${ports}.`,
+export function movedResult(output: string, hasPrinted: boolean, monitor: MonitorView, now: number): string {
+  const sentences = [
+    ...describeMove(monitor, now),
+    whyOutputMayBeLate(monitor.command) ?? (hasPrinted ? undefined : ANY_PROGRAM_MAY_BUFFER),
     "Do not run it again or poll: you will be woken when it ends.",
   ];
-  return `${output.trimEnd()}${MOVED_MARK}${lines.filter(Boolean).join(" ")}`;
+  return `${output.trimEnd()}${MOVED_MARK}${sentences.filter(Boolean).join(" ")}`;
 }
 
-/** The same for the person, who needs no advice. */
+/** What follows the output of the user's `!` command that has moved. Both the person and the model read it. */
+export function movedUserCommand(monitor: MonitorView, now: number): string {
+  const sentences = [...describeMove(monitor, now), whyOutputMayBeLate(monitor.command)];
+  return `\n[pi-monitors] ${sentences.filter(Boolean).join(" ")}`;
+}
+
+function describeMove({ id, startedAt, ports }: MonitorView, now: number): string[] {
+  const move = `The command has not finished. After ${roughDuration(now - startedAt)} it was moved to the background, where it runs on as monitor #${id}.`;
+  return ports?.length ? [move, `It listens on ${describePorts(ports)}.`] : [move];
+}
+
+/** A moved call's result for the person, who needs no advice. */
 export function movedInBrief(result: string, { id, ports }: Pick<MonitorView, "id" | "ports">): string {
   const where = ports?.length ? `, on ${describePorts(ports)}` : "";
   return `${result.slice(0, result.lastIndexOf(MOVED_MARK))}\nIt runs on in the background as monitor #${id}${where}.`;

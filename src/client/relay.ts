@@ -51,6 +51,8 @@ export class Relay {
   divert(child: ChildProcess, earlier: Promise<Earlier>): void {
     const [stdout, stderr, control] = this.sockets as [Socket, Socket, Socket];
     const stoppers = [carry(child, child.stdout, stdout), carry(child, child.stderr, stderr)];
+    // Like any other monitor, the command must not keep a program that embeds Pi from exiting.
+    child.unref();
     control.resume().once("close", () => {
       for (const stop of stoppers) stop();
     });

@@ -5,9 +5,17 @@ import { parseDuration } from "../time/parse-duration.ts";
 const DEFAULT_MS = 2 * MINUTE;
 const NAME = "PI_MONITORS_BACKGROUND_AFTER";
 
-/** How long a bash call runs before it moves to the background, or `off` if Pi's bash tool is to be left alone. */
-export function backgroundAfter(warn: (message: string) => void, setting = process.env[NAME]): number | "off" {
-  if (!setting?.trim()) return DEFAULT_MS;
+/**
+ * How long a bash call runs before it moves to the background by itself, or `off` if Pi's bash tool is to be left
+ * alone. Outside Pi's terminal interface there is no default: a client may close Pi as soon as a run has settled,
+ * which would end a command that has moved.
+ */
+export function backgroundAfter(
+  isInTerminal: boolean,
+  warn: (message: string) => void,
+  setting = process.env[NAME],
+): number | "off" | undefined {
+  if (!setting?.trim()) return isInTerminal ? DEFAULT_MS : undefined;
   if (setting.trim().toLowerCase() === "off") return "off";
   try {
     const ms = parseDuration(NAME, setting);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { whyOutputMayBeLate } from "../../src/agent/moved-call.ts";
+import { movedResult, whyOutputMayBeLate } from "../../src/agent/moved-call.ts";
 
 test.each([
   ["npm run dev | head -50", /`\| head` holds lines back/],
@@ -41,4 +41,18 @@ test.each([
   "cd python-client && npm test",
 ])("nothing in %j holds its output back", (command) => {
   expect(whyOutputMayBeLate(command)).toBeUndefined();
+});
+
+const resultOf = (command, hasPrinted) => movedResult("", hasPrinted, { id: "1", command, startedAt: 0 }, 4000);
+
+test("a moved call's result gives the reason that its command shows", () => {
+  expect(resultOf("make | tail", true)).toMatch(/`\| tail` holds lines back/);
+});
+
+test("a moved call that has printed nothing is said to be buffering perhaps", () => {
+  expect(resultOf("./train.sh", false)).toMatch(/some programs buffer/);
+});
+
+test("a moved call that prints gets no word about its log", () => {
+  expect(resultOf("./train.sh", true)).not.toMatch(/log/);
 });

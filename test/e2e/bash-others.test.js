@@ -9,11 +9,38 @@ const HINT = /Ctrl\+B moves the command/;
 const bashTool = (execute) => `{ name: "bash", label: "bash", description: "sandboxed",
   parameters: { type: "object", properties: { command: { type: "string" } } }, execute: ${execute} }`;
 
-test("a call in a print run never moves", async () => {
+test.each(["text", "json"])("a call in a print run with --mode %s never moves", async (mode) => {
   const world = await newWorld();
   world.model.plan.push({ call: ["bash", SLOW] });
-  await world.run([...world.piCommand(), "-p", `${TYPED} go`], { env: SOON });
+  await world.run([...world.piCommand(), "--mode", mode, "-p", `${TYPED} go`], { env: SOON });
   expect(textOf(world.model.requests.at(-1).messages.at(-1))).toBe("over\n");
+});
+
+test.each([
+  ["bash,MonitorOutput", /^over\n$/],
+  ["bash,MonitorStop,codemode", /^over\n$/],
+  ["bash,MonitorOutput,MonitorStop", /has not finished/],
+])("with --tools %s, a slow call's result is %s", async (tools, result) => {
+  const world = await newWorld();
+  const pi = await world.pi({ env: SOON, args: ["--tools", tools] });
+  // With an engine running already, a move takes no time to speak of.
+  await pi.command("/monitors run true");
+  expect(await pi.use("bash", { command: "sleep 3; echo over" })).toMatch(result);
+});
+
+test("a call does not move if the tool to stop it has been switched off since it began", async () => {
+  const world = await newWorld();
+  const extension = `export default (pi) => pi.on("tool_execution_update", () =>
+    pi.setActiveTools(pi.getActiveTools().filter((name) => name !== "MonitorStop")));`;
+  const pi = await world.pi({ extension, env: { PI_MONITORS_BACKGROUND_AFTER: "1s" } });
+  expect(await pi.use("bash", { command: "sleep 4; echo over" })).toBe("over\n");
+});
+
+test("a call from a codemode script never moves", async () => {
+  const world = await newWorld();
+  const pi = await world.pi({ env: SOON, args: ["--tools", "+codemode"] });
+  const code = `return (await tools.bash(${JSON.stringify(SLOW)})).output`;
+  expect(await pi.use("codemode", { code })).toMatch(/Script completed[\s\S]*over/);
 });
 
 test("a call nested in another tool's never moves, though a direct one does", async () => {
