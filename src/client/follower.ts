@@ -19,7 +19,7 @@ export class Follower extends EventEmitter<{ changed: [] }> {
   feeds: SessionFeed[] = [];
   /** Until the sessions have been found, and have answered or have had their time to. */
   isConnecting = true;
-  /** Why no sessions could be looked for. */
+  /** Why the latest search for sessions failed, if it did. The sessions that were found before it stay. */
   failure: string | undefined;
   private readonly telling = new Alarm(timerClock, () => this.tell());
   private toldAt = Number.NEGATIVE_INFINITY;
@@ -65,13 +65,12 @@ export class Follower extends EventEmitter<{ changed: [] }> {
       this.pause = pause;
       try {
         const targets = await this.scope.locate();
-        this.failure = undefined;
         // The scope has changed meanwhile, or the dashboard has closed.
         if (pause.signal.aborted) continue;
         this.keepOnly(targets);
+        this.setFailure(undefined);
       } catch (error) {
-        this.failure = messageOf(error);
-        this.keepOnly([]);
+        this.setFailure(messageOf(error));
       }
       const ms = this.feeds.length > 0 || this.failure ? SECOND : LOOK_AGAIN_MS;
       await Promise.allSettled([sleep(ms, undefined, { signal: pause.signal })]);
@@ -87,7 +86,13 @@ export class Follower extends EventEmitter<{ changed: [] }> {
       return known ?? new SessionFeed(target, this.bundle, targets.length === 1, () => this.changed());
     });
     for (const feed of before.values()) if (!this.feeds.includes(feed)) feed.close();
-    if (this.isConnecting || this.failure || this.names !== names) this.changed();
+    if (this.isConnecting || this.names !== names) this.changed();
+  }
+
+  private setFailure(failure: string | undefined): void {
+    if (failure === this.failure) return;
+    this.failure = failure;
+    this.changed();
   }
 
   private get names(): string {

@@ -17,8 +17,9 @@ export function keyOf({ project, listing }: Target): string {
 export class SessionFeed {
   readonly key: string;
   readonly project: Project;
+  /** The last snapshot that could be read. A failed read leaves it, since it does not mean that the monitors are gone. */
   snapshot: Snapshot | undefined;
-  /** Why there is no snapshot, unless the first is still on its way. */
+  /** Why the latest read failed, if it did. */
   failure: string | undefined;
   private readonly visitor: Visitor;
   private pause = new AbortController();
@@ -43,15 +44,15 @@ export class SessionFeed {
   }
 
   async refresh(): Promise<void> {
-    const before = this.snapshot;
+    const before = { snapshot: this.snapshot, failure: this.failure };
     try {
       this.snapshot = await this.project.snapshot({ isInSight: this.isInSight });
       this.failure = undefined;
     } catch (error) {
-      this.snapshot = undefined;
       this.failure = messageOf(error);
     }
-    if (!this.isClosed && !(isEmpty(before) && isEmpty(this.snapshot))) this.changed();
+    const isUnchanged = isEmpty(before.snapshot) && isEmpty(this.snapshot) && this.failure === before.failure;
+    if (!this.isClosed && !isUnchanged) this.changed();
   }
 
   close(): void {

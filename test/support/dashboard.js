@@ -5,7 +5,7 @@ import { render } from "ink-testing-library";
 import { createElement } from "react";
 import { onTestFinished, vi } from "vitest";
 import { Project } from "../../src/client/project.ts";
-import { keyOf } from "../../src/client/session-feed.ts";
+import { keyOf, SessionFeed } from "../../src/client/session-feed.ts";
 import { LogReader } from "../../src/output/log-reader.ts";
 import { searchPattern } from "../../src/output/pattern.ts";
 import { findSegments } from "../../src/output/search.ts";
@@ -38,16 +38,19 @@ class RigFeed {
     // Any other finds the engine by its kept file.
     const ownIfNeeded = listing?.folder === engine.boot.folder ? reach : async () => undefined;
     this.project = new Project({ ...this.target, own: reach, ownIfNeeded, at: reach });
+    const read = this.project.snapshot.bind(this.project);
+    // A real snapshot is dated by the machine's clock, and has come over a socket.
+    this.project.snapshot = async () => structuredClone({ ...(await read()), takenAt: this.clock.now() });
   }
 
   setInSight(isInSight) {
     this.isInSight = isInSight;
   }
 
-  async refresh() {
-    // A real snapshot is dated by the machine's clock, and has come over a socket.
-    this.snapshot = structuredClone({ ...(await this.project.snapshot()), takenAt: this.clock.now() });
-  }
+  refresh = SessionFeed.prototype.refresh;
+
+  /** `RigFollower` tells of all feeds at once, after it has refreshed them. */
+  changed() {}
 }
 
 /** Follows rigs as `Follower` does sessions, but looks only when it is asked to. */

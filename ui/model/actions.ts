@@ -3,6 +3,7 @@ import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import type { Action, Dashboard, Screen } from "./dashboard.ts";
 import {
   askForCommand,
+  askForInput,
   changeMonitor,
   copyLogPath,
   manageLoop,
@@ -108,8 +109,7 @@ export const ACTIONS: Action[] = [
     does: "type a line into a terminal monitor",
     hint: "type",
     needs: ON.terminal,
-    run: (d) =>
-      d.ask({ label: "input: ", submit: (text) => changeMonitor(d, (engine, id) => engine.typeInto(id, { text })) }),
+    run: askForInput,
   },
   {
     on: ["overview", "pager"],

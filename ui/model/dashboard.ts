@@ -14,7 +14,7 @@ import { helpRowsOf, hintsOf } from "./key-guide.ts";
 import type { Key } from "./keys.ts";
 import { innerHeight, innerWidth, type Size } from "./layout.ts";
 import { type Group, groupsOf } from "./list.ts";
-import { alertsOf, noticeOf } from "./notices.ts";
+import { alertsOf, noticeOf, staleAlertOf } from "./notices.ts";
 import { OpenLog } from "./open-log.ts";
 import { Overview } from "./overview.ts";
 import { Page } from "./page.ts";
@@ -189,9 +189,7 @@ export class Dashboard {
   say(text: string, tone: Toned["tone"]): void {
     // Closing fails the calls under way, and the timer of their message would hold the process for seconds.
     if (this.isClosed) return;
-    this.message = { text: oneLine(text, 400), tone };
-    this.armed = undefined;
-    this.fade.setIn(CONFIRM_MS);
+    this.setMessage(text, tone);
     this.update();
   }
 
@@ -201,6 +199,12 @@ export class Dashboard {
     this.fade.clear();
     this.pager?.close();
     this.sessions.close();
+  }
+
+  private setMessage(text: string, tone: Toned["tone"]): void {
+    this.message = { text: oneLine(text, 400), tone };
+    this.armed = undefined;
+    this.fade.setIn(CONFIRM_MS);
   }
 
   /** Those that apply at this moment. */
@@ -250,27 +254,36 @@ export class Dashboard {
   }
 
   private update(): void {
+    if (this.isClosed) return;
     this.state = this.layOut();
     for (const listener of this.listeners) listener();
   }
 
   private layOut(): DashboardState {
     const { sessions, size, log } = this;
-    if (log && !(sessions.feeds.includes(log.feed) && log.monitor)) this.leaveLostPager();
+    if (log && !(sessions.feeds.includes(log.feed) && log.monitor)) this.leaveLostPager(log);
     const groups = sessions.isConnecting ? [] : groupsOf(sessions.feeds);
     this.overview.update(groups, sessions.showsAll);
     this.bell?.update(groups);
-    const allAlerts = this.log?.monitor ? logCaveats(this.log.monitor.log) : alertsOf(groups, sessions.showsAll);
-    const alerts = allAlerts.slice(0, Math.max(Math.floor((innerHeight(size) - 1) / 3), 0));
+    const alerts = this.alertsOf(groups).slice(0, Math.max(Math.floor((innerHeight(size) - 1) / 3), 0));
     const body = this.bodyOf(groups, innerWidth(size), innerHeight(size) - alerts.length);
     this.lookAt(body);
     return { size, title: this.titleOf(groups), alerts, body, footer: this.footer };
   }
 
-  private leaveLostPager(): void {
-    this.prompt = undefined;
-    this.armed = undefined;
+  /** An open prompt stays, or the rest of what the user is typing would act as keys on another monitor. */
+  private leaveLostPager({ id }: OpenLog): void {
+    this.setMessage(`Monitor #${id} is no longer listed, so its output was closed.`, "muted");
     this.closePager().catch((error) => debug("the engine of a monitor that is gone", error));
+  }
+
+  private alertsOf(groups: Group[]): string[] {
+    const { sessions, log } = this;
+    if (this.screen === "status") return [];
+    const ofScreen = log?.monitor
+      ? [staleAlertOf(log.feed), ...logCaveats(log.monitor.log)]
+      : alertsOf(groups, sessions.showsAll);
+    return [sessions.failure, ...ofScreen].filter((text) => text !== undefined).map((text) => oneLine(text, 400));
   }
 
   private titleOf(groups: Group[]): TitleState {

@@ -1,6 +1,7 @@
 import type { Reader } from "../../src/client/reader.ts";
 import type { SessionFeed } from "../../src/client/session-feed.ts";
 import type { LogSearch } from "../../src/output/search.ts";
+import { EngineGone } from "../../src/protocol/wire.ts";
 import type { MonitorView } from "../../src/state/views.ts";
 import { Pager, type PagerHost } from "./pager.ts";
 
@@ -32,6 +33,11 @@ export class OpenLog {
 
   async close(): Promise<void> {
     this.pager.close();
-    await (await this.reader).show(undefined);
+    try {
+      await (await this.reader).show(undefined);
+    } catch (error) {
+      // An engine that has ended since the log was opened has nothing left to release.
+      if (!(error instanceof EngineGone)) throw error;
+    }
   }
 }

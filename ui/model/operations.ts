@@ -67,6 +67,13 @@ export function askForCommand(dashboard: Dashboard): void {
   dashboard.ask({ label: `${keep ? "Run and keep" : "Run"} in ${projectName(feed.target.project)}: `, submit });
 }
 
+/** The line goes to the monitor that it was begun for, even if the pager closes meanwhile. */
+export function askForInput(dashboard: Dashboard): void {
+  const project = projectOf(dashboard);
+  const id = dashboard.monitor?.id ?? "";
+  dashboard.ask({ label: "input: ", submit: async (text) => (await project.engineOf(id)).typeInto(id, { text }) });
+}
+
 export function switchScope({ sessions, feed }: Dashboard): void {
   sessions.show(sessions.showsAll ? feed?.target : undefined);
 }
