@@ -82,8 +82,8 @@ class RigFollower extends EventEmitter {
 
 const unstyled = (frame) => frame.replace(STYLE_CODES, "");
 
-async function mountOn(follower, size, elementOf) {
-  await follower.refresh();
+async function mountOn(follower, size, elementOf, answered = follower.all) {
+  await Promise.all(answered.map((feed) => feed.refresh()));
   const place = { hugs: false, copy: vi.fn(async () => {}), ring: vi.fn(), quit: vi.fn(), actions: ACTIONS };
   const dashboard = new Dashboard(follower, place, size, follower.all[0].clock);
   const ink = render(null);
@@ -116,6 +116,12 @@ export const mount = (rig, size = SIZE) => mountOn(new RigFollower([rig], false)
 
 /** The same, showing all projects. `calls` has the calls to each session's engine. */
 export const mountAll = (sessions, size = SIZE) => mountOn(new RigFollower(sessions, true), size, appOf);
+
+/** All projects, at a moment when only the first session has answered. */
+export function mountPartly(sessions) {
+  const follower = new RigFollower(sessions, true);
+  return mountOn(follower, SIZE, appOf, follower.all.slice(0, 1));
+}
 
 export const mountWithInput = (rig) => mountOn(new RigFollower([rig], false), SIZE, liveOf);
 

@@ -87,3 +87,9 @@ test("a line that is being typed for a monitor that is then removed reaches no o
   expect(call.typeInto.mock.calls).toEqual([["1", { text: "pass" }]]);
   expect(call.stopMonitor).not.toHaveBeenCalled();
 });
+
+test("the pager says when a log could not be saved", async () => {
+  const { dashboard, press } = await mount(await rigWith("shop", "web"));
+  dashboard.monitor.log.error = "The log could not be saved.";
+  expect(press("enter")).toMatch(/│ The log could not be saved\.[\s\S]*LIVE/);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/time/duration.ts";
-import { mount, mountAll, projectRig } from "../support/dashboard.js";
+import { mount, mountAll, mountPartly, projectRig } from "../support/dashboard.js";
 import { eventually } from "../support/signals.js";
 
 const job = (rig, description, options) => rig.run("sleep 300", { description, ...options });
@@ -43,6 +43,22 @@ test("the selection begins on what needs the person, wherever that is", async ()
   for (let n = 0; n < 20; n++) await rig.runToEnd(`true ${n}`);
   await blockedGoal(rig, "migrate");
   expect((await mount(rig)).screen()).toMatch(/▸▲ paused +#1 +migrate +blocked: no password/);
+});
+
+test("the selection begins on the same row when its session is the last to answer", async () => {
+  const [idle, busy] = [await projectRig("api"), await projectRig("shop")];
+  await job(busy, "server");
+  const { refresh } = await mountPartly([idle, busy]);
+  expect(await refresh()).toMatch(/▸● running +#1 +server/);
+});
+
+test("a session that answers late does not take the selection once a key has been pressed", async () => {
+  const [api, shop] = [await projectRig("api"), await projectRig("shop")];
+  await job(api, "api job");
+  (await job(shop, "shop job")).callPerson("is down");
+  const { press, refresh } = await mountPartly([api, shop]);
+  press("s");
+  expect(await refresh()).toMatch(/▸● running +#1 +api job/);
 });
 
 test("the selection stays on its item when monitors and projects change places", async () => {

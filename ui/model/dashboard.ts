@@ -140,6 +140,7 @@ export class Dashboard {
   }
 
   press(key: Key): void {
+    this.overview.pinSelection();
     if (this.prompt) this.type(this.prompt, key.name);
     else this.act(key);
     this.update();

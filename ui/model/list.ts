@@ -42,11 +42,23 @@ export function needsPerson(row: ListRow): boolean {
   return Boolean((row.kind === "monitor" && row.monitor.needsYou) || (row.kind === "loop" && row.loop.needsYou));
 }
 
+/** The row of the newest run of the same command, if the monitor of `row` has been superseded since it was listed. */
+export function replacementOf(row: ListRow, rows: ListRow[]): ListRow | undefined {
+  if (row.kind !== "monitor") return undefined;
+  const { feed, monitor } = row;
+  if (!feed.snapshot?.monitors.some(({ id, isSuperseded }) => id === monitor.id && isSuperseded)) return undefined;
+  return rows
+    .filter((other) => other.kind === "monitor")
+    .filter((other) => other.feed.target.project === feed.target.project && runsSameCommand(other.monitor, monitor))
+    .sort((a, b) => Number(a.monitor.id) - Number(b.monitor.id))
+    .at(-1);
+}
+
 /** The sessions that need the person come first, and those with nothing to show last. */
 export function groupsOf(feeds: SessionFeed[]): Group[] {
   const groups = feeds.map((feed): Group => {
     const { monitors = [], loops = [], wakes, takenAt = 0 } = feed.snapshot ?? {};
-    const own = monitors.filter((monitor) => isListedUnder(feed, monitor, feeds));
+    const own = monitors.filter((monitor) => !monitor.isSuperseded && isListedUnder(feed, monitor, feeds));
     return {
       feed,
       monitors: own.toSorted((a, b) => rankOfMonitor(a, takenAt) - rankOfMonitor(b, takenAt)),
@@ -88,6 +100,10 @@ function isListedUnder(feed: SessionFeed, { keep, owner }: MonitorView, feeds: S
   if (!keep) return true;
   const inProject = feeds.filter(({ target, snapshot }) => snapshot && target.project === feed.target.project);
   return feed === (inProject.find(({ target }) => owner && target.listing?.folder === owner.holder) ?? inProject[0]);
+}
+
+function runsSameCommand(a: MonitorView, b: MonitorView): boolean {
+  return a.command.trim() === b.command.trim() && a.cwd === b.cwd && a.terminal === b.terminal;
 }
 
 function rankOfMonitor(monitor: MonitorView, now: number): number {

@@ -1,6 +1,6 @@
 import { type Columns, columnsFor } from "./columns.ts";
 import { overviewLayout } from "./layout.ts";
-import { type Group, isSelectable, type ListRow, needsPerson, rowsOf } from "./list.ts";
+import { type Group, isSelectable, type ListRow, needsPerson, replacementOf, rowsOf } from "./list.ts";
 import { type Panel, panelOf } from "./panel.ts";
 
 /** The part of the list that shows, and the panel under it. */
@@ -24,6 +24,8 @@ export class Overview {
   private index = 0;
   /** A row to select as soon as it is listed. */
   private wantedKey: string | undefined;
+  /** Every session has answered or the user has pressed a key, so the selection is no longer chosen for them. */
+  private isSelectionPinned = false;
   private firstShown = 0;
   private hasHeadings = false;
   private columns: Columns | undefined;
@@ -36,16 +38,25 @@ export class Overview {
     return this.rows.length === 0;
   }
 
-  /** The selection begins on what needs the person. It stays on its item while that is listed, and else in its place. */
+  /**
+   * The selection begins on what needs the person. It stays on its item while that is listed. Then it goes to the
+   * monitor that has replaced the item, or else stays in its place.
+   */
   update(groups: Group[], hasHeadings: boolean): void {
-    const selectedKey = this.selected?.key;
+    const previous = this.isSelectionPinned ? this.selected : undefined;
     this.hasHeadings = hasHeadings;
     this.rows = rowsOf(groups, hasHeadings, this.filter);
     this.selectable = this.rows.filter(isSelectable);
     const wanted = this.selectable.findIndex(({ key }) => key === this.wantedKey);
-    const kept = this.selectable.findIndex((row) => (selectedKey ? row.key === selectedKey : needsPerson(row)));
+    const keptKey = previous && (replacementOf(previous, this.selectable) ?? previous).key;
+    const kept = this.selectable.findIndex((row) => (keptKey ? row.key === keptKey : needsPerson(row)));
     if (wanted >= 0) this.wantedKey = undefined;
-    this.select([wanted, kept].find((index) => index >= 0) ?? this.index);
+    this.select([wanted, kept].find((index) => index >= 0) ?? (previous ? this.index : 0));
+    if (groups.length > 0 && groups.every(({ feed }) => feed.snapshot || feed.failure)) this.pinSelection();
+  }
+
+  pinSelection(): void {
+    this.isSelectionPinned = true;
   }
 
   move(by: number): void {
