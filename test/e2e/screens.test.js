@@ -35,7 +35,7 @@ for (const place of Object.keys(PLACES)) {
       "job",
       "seq -f 'row %.0f.' 100000; read -p 'Name? ' name; echo \"Hi $name\"; sleep 300",
     );
-    await terminal.shows(/running +#1 job/);
+    await terminal.shows(/▸. (running|waiting) +#1 +job/);
     const steps = [
       ["enter", /Name\?[\s\S]*LIVE/],
       ["wheelUp", /HISTORY/],
@@ -93,20 +93,43 @@ for (const place of Object.keys(PLACES)) {
     }
   });
 
-  test(`${place}: a vanished log and a dead engine show a message, and all goes on`, async () => {
+  test(`${place}: a vanished log shows a message, and all goes on`, async () => {
+    const { world, terminal } = await open(place);
+    await world.verb("run", "echo hello");
+    await terminal.shows(/▸✓ completed +#1[\s\S]*│ hello/);
+    const { logPath } = await world.monitor(1);
+    terminal.press("enter");
+    await terminal.shows(/│ hello[\s\S]*LIVE/);
+    rmSync(logPath);
+    await terminal.shows(/The log cannot be read[\s\S]*LIVE/);
+    terminal.press("q");
+    await terminal.shows(/Overview[\s\S]*▸✓ completed +#1/);
+  });
+
+  test(`${place}: the pager stays open when the engine is killed, and all goes on`, async () => {
     const { world, terminal } = await open(place);
     await world.verb("run", "echo hello; sleep 300");
     await terminal.shows(/│ hello/);
-    const { session, monitors } = await world.list();
+    const { session } = await world.list();
     terminal.press("enter");
-    rmSync(monitors[0].logPath);
-    await terminal.shows(/The log cannot be read[\s\S]*LIVE/);
+    await terminal.shows(/│ hello[\s\S]*LIVE/);
     process.kill(session.enginePid, "SIGKILL");
-    await terminal.shows(/engine was killed[\s\S]*could not be saved/);
+    await terminal.shows(/╭.*engine was killed[\s\S]*│ hello[\s\S]*LIVE/);
     terminal.press("q");
-    await terminal.shows(/stopped +#1/);
+    await terminal.shows(/Overview[\s\S]*▸. stopped +#1/);
     terminal.press("tab");
-    await terminal.shows(/Delivered[\s\S]*#1/);
+    await terminal.shows(/Delivered.*\n.*#1/);
+  });
+
+  test(`${place}: a rerun takes the place of the failed run`, async () => {
+    const { world, terminal } = await open(place);
+    const command = "test -e fixed && sleep 300";
+    await world.verb("run", command);
+    await terminal.shows(/▸. error 1 +#1/);
+    world.write("fixed");
+    await world.verb("run", command);
+    await terminal.shows(/▸● running +#2/);
+    expect(terminal.screen).not.toMatch(/error 1 +#1|╭.*(failed|needs you)/);
   });
 }
 
@@ -142,15 +165,17 @@ test("the viewer waits for a session, follows its Pi through /new, and restores 
   const pi = await world.piInTerminal();
   await world.verb("run", "--description", "first job", "sleep 300");
   await viewer.shows(/first job/);
+  const { session: first } = await world.list();
   await world.pi();
   await pi.enter("/new");
   await pi.shows(/1 running monitor[\s\S]*Stop them/);
   pi.press("down", "enter");
   await viewer.shows(/No monitors or loops yet/);
-  const sessions = await eventually(async () =>
-    JSON.parse(await world.verb("sessions", "--json")).find(({ pid }) => pid === pi.child.pid),
+  // The first session is still listed for a moment after its monitors have been stopped.
+  const second = await eventually(async () =>
+    JSON.parse(await world.verb("sessions", "--json")).find(({ pid, id }) => pid === pi.child.pid && id !== first.id),
   );
-  await world.verb("run", "--session", sessions.id, "--description", "second job", "sleep 300");
+  await world.verb("run", "--session", second.id, "--description", "second job", "sleep 300");
   await viewer.shows(/second job/);
   viewer.child.kill("SIGTERM");
   expect((await viewer.exited).exitCode).toBe(143);
@@ -200,7 +225,7 @@ async function descendantsOf(world, root) {
 test("emoji that the terminal measures otherwise leave the viewer's rows and digits intact", async () => {
   const { world, terminal } = await open("viewer", { columns: 60, rows: 10 });
   await world.verb("run", "--description", "⚠️ 🚀 👍🏽 job", "echo '👍🏽 👩‍👩‍👧 step'; sleep 300");
-  await terminal.shows(/job .* [3-9]s/);
+  await terminal.shows(/job .* ([3-9]|\d\d)s/);
   expect([terminal.lines[0][0], terminal.lines[9][0], terminal.screen.match(/▸/g).length]).toEqual(["╭", "╰", 1]);
 });
 

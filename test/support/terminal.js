@@ -15,23 +15,49 @@ const KEYS = {
   wheelUp: "\x1b[<64;10;5M",
 };
 
+/** A synchronized update (mode 2026) that has not ended yet, or a sequence that may turn out to begin one. */
+const UNFINISHED_FRAME = /\x1b\[\?2026h(?![\s\S]*\x1b\[\?2026l)|\x1b(?:\[[?\d]*)?$/;
+
 /** A program on a pseudo-terminal, seen through an emulator. */
 export class Terminal extends Watched {
   raw = "";
   title = "";
+  #heldBack = "";
+  #exit;
 
   constructor([program, ...args], { columns = 120, rows = 40, cwd, env }) {
     super();
     this.emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true, scrollback: 0 });
     this.child = pty.spawn(program, args, { name: "xterm-256color", cols: columns, rows, cwd, env });
     this.exited = new Promise((resolve) => this.child.onExit(resolve));
+    this.child.onExit((exit) => {
+      this.#exit = exit;
+      this.#draw(this.#heldBack);
+    });
     this.emulator.onData((reply) => this.child.write(reply));
     this.emulator.onTitleChange((title) => Object.assign(this, { title }));
     this.child.onData((text) => {
       this.raw = (this.raw + text).slice(-200_000);
       this.emit("data", text);
-      this.emulator.write(text, () => this.emit("change"));
+      this.#drawWholeFrames(text);
     });
+  }
+
+  /** A frame arrives in pieces. As in a real terminal it shows all at once, so a test never reads a mix of two. */
+  #drawWholeFrames(text) {
+    const pending = this.#heldBack + text;
+    const end = UNFINISHED_FRAME.exec(pending)?.index ?? pending.length;
+    this.#heldBack = pending.slice(end);
+    this.#draw(pending.slice(0, end));
+  }
+
+  #draw(text) {
+    this.emulator.write(text, () => this.emit("change"));
+  }
+
+  #describeScreen() {
+    const ending = this.#exit ? ` (the program has exited: ${JSON.stringify(this.#exit)})` : "";
+    return `the screen${ending}:\n${this.screen}`;
   }
 
   get lines() {
@@ -48,7 +74,7 @@ export class Terminal extends Watched {
   shows(pattern, ms) {
     return this.until(
       () => pattern.test(this.screen),
-      () => `${pattern} on the screen:\n${this.screen}`,
+      () => `${pattern} on ${this.#describeScreen()}`,
       ms,
     );
   }
@@ -56,7 +82,7 @@ export class Terminal extends Watched {
   hides(pattern) {
     return this.until(
       () => !pattern.test(this.screen),
-      () => `${pattern} to leave the screen:\n${this.screen}`,
+      () => `${pattern} to leave ${this.#describeScreen()}`,
     );
   }
 
@@ -69,7 +95,7 @@ export class Terminal extends Watched {
     this.child.write(text);
     await this.until(
       () => this.screen.includes(text),
-      () => `${text} to be typed:\n${this.screen}`,
+      () => `${text} to be typed on ${this.#describeScreen()}`,
     );
     this.press("enter");
   }
