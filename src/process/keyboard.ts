@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import { hasCode } from "../system/errors.ts";
 import type { Terminal } from "./channels.ts";
 import { nativePty } from "./pty.ts";
+import { terminalSettings } from "./terminal-settings.ts";
 
 const RETRY_MS = 20;
 const MOST_UNSENT_BYTES = 4 * 1024 * 1024;
@@ -22,6 +23,13 @@ export class Keyboard {
     const wasBlocked = this.isBlocked;
     this.unsent = Buffer.concat([this.unsent, Buffer.from(text)]);
     if (!wasBlocked) this.flush();
+  }
+
+  /** The terminal gathers a line without echoing it, as for a password. A line editor also turns echo off, but takes single keys. */
+  async hidesLine(): Promise<boolean> {
+    if (this.terminal.reader.destroyed) return false;
+    const settings = await terminalSettings(this.terminal.path);
+    return settings.includes("icanon") && settings.includes("-echo");
   }
 
   resize(columns: number, rows: number): void {

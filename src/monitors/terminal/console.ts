@@ -1,85 +1,83 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Screen } from "../../output/screen.ts";
 import type { Run } from "../../process/run.ts";
-import { system } from "../../process/system.ts";
-import type { Blocker } from "../../process/system-interface.ts";
-import { membersOf, processTable } from "../../process/table.ts";
 import { COLUMNS, ROWS } from "../../state/limits.ts";
-import { debug } from "../../system/debug.ts";
-import { Alarm } from "../../time/alarm.ts";
 import type { Clock } from "../../time/clock.ts";
-import { SECOND } from "../../time/duration.ts";
 import { type Input, strokesOf } from "./input.ts";
-import { questionOn } from "./questions.ts";
+import { QuestionWatcher } from "./question-watcher.ts";
 import { NOTHING_TYPED, typeOn } from "./typed-line.ts";
 
-/** Longer than a pattern waits for an unfinished line, so that a question which fits it is told once. */
-const QUESTION_AFTER_MS = 1.2 * SECOND;
-const LOOK_AGAIN_MS = 2 * SECOND;
-/** Added to the first wait, this is longer than top and its like take to draw themselves again. */
-const REDRAW_MS = 2.5 * SECOND;
 /** Many programs take what comes in one read for one key, and an Escape with something close behind it for Alt. */
 const KEY_GAP_MS = 8;
 const ESCAPE_GAP_MS = 60;
 const LARGEST = { columns: 1000, rows: 250 };
+/** Enter, Ctrl+C and Ctrl+D. */
+const ENDS_LINE = /[\r\n\x03\x04]/;
 
 interface Program {
   run(): Run | undefined;
-  /** It has stopped at a question that it has not asked before, or has been answered since. */
-  asked(): void;
-  /** Whether it waits for input, or who has it. */
+  /** It has stopped at a new question. `isEvident`: whoever has read its last line knows that it waits. */
+  asked(isEvident: boolean): void;
+  /** Whether it waits for input or asks for a secret has changed, or who has it. */
   changed(): void;
 }
 
 /** One run's terminal: its screen, what is typed into it and by whom, and whether it waits for that. */
 export class Console {
   readonly screen: Screen;
-  isWaitingForInput = false;
   /** Whoever has taken it over. */
   person: object | undefined;
   /** Counts the changes of the screen. */
   version = 0;
   private typed = NOTHING_TYPED;
-  private lastQuestion: string | undefined;
   private isTyping = false;
-  private versionLookedAt: number | undefined;
-  private readonly quiet: Alarm;
+  private readonly questions: QuestionWatcher;
 
   constructor(
     private readonly program: Program,
     clock: Clock,
   ) {
-    this.quiet = new Alarm(
-      clock,
-      () => void this.lookForQuestion().catch((error) => debug("looking for a question", error)),
-    );
     this.screen = new Screen((answer) => {
       const keyboard = program.run()?.keyboard;
       if (keyboard && !keyboard.isBlocked) keyboard.send(answer);
     });
+    const events = {
+      asked: (isEvident: boolean) => {
+        if (!this.person) program.asked(isEvident);
+      },
+      changed: () => program.changed(),
+    };
+    this.questions = new QuestionWatcher(this.screen, () => program.run(), events, clock);
   }
 
   get isAtPrompt(): boolean {
-    return this.question(false) !== undefined;
+    return this.questions.isAtPrompt;
+  }
+
+  get isWaitingForInput(): boolean {
+    return this.questions.isWaiting;
+  }
+
+  /** It is at a prompt that hides its answer, as one for a password does, until that line is entered or it goes on. */
+  get isAskingForSecret(): boolean {
+    return this.questions.isSecret;
   }
 
   /** The line in which it asks, while it waits for input. */
   get prompt(): string | undefined {
     if (!this.isWaitingForInput || this.screen.isAlternate) return undefined;
-    const lines = this.lastQuestion?.split("\n") ?? [];
+    const lines = this.questions.question?.split("\n") ?? [];
     return lines.findLast((line) => line.includes("?")) ?? lines.at(-1);
   }
 
   write(chunk: Buffer): void {
     this.screen.write(chunk);
     this.version++;
-    this.setWaiting(false);
-    this.quiet.setIn(QUESTION_AFTER_MS);
+    this.questions.sawOutput();
   }
 
   end(): void {
-    this.quiet.clear();
-    this.isWaitingForInput = false;
+    this.questions.end();
     this.person = undefined;
     this.version++;
   }
@@ -94,13 +92,12 @@ export class Console {
     const strokes = this.check(input);
     this.typed = typeOn(this.typed, strokes).line;
     this.screen.beginReply();
-    this.wasAnswered();
     return this.sendSlowly(strokes);
   }
 
   /** The wake for its question was called off, so the same question is news if it comes back. */
   forgetQuestion(): void {
-    this.lastQuestion = undefined;
+    this.questions.forgetQuestion();
   }
 
   takeOver(person: object, columns: number, rows: number): void {
@@ -113,15 +110,14 @@ export class Console {
   /** Nothing of this is kept. */
   typeAsPerson(text: string): void {
     if (/[\r\n]/.test(text)) this.typed = NOTHING_TYPED;
-    this.wasAnswered();
-    this.program.run()?.keyboard?.send(text);
+    this.send(text);
   }
 
   handBack(): void {
     this.person = undefined;
     this.resize(COLUMNS, ROWS);
     // The agent gets a note, and no wake for the prompt that the person has left.
-    this.lastQuestion = this.question(true);
+    this.questions.skipQuestion();
   }
 
   private check(input: Input): string[] {
@@ -141,17 +137,17 @@ export class Console {
     try {
       for (const [index, stroke] of strokes.entries()) {
         if (index > 0) await sleep(strokes[index - 1] === "\x1b" ? ESCAPE_GAP_MS : KEY_GAP_MS);
-        this.program.run()?.keyboard?.send(stroke);
+        if (!this.program.run()) return;
+        this.send(stroke);
       }
     } finally {
       this.isTyping = false;
     }
   }
 
-  private wasAnswered(): void {
-    this.lastQuestion = undefined;
-    this.setWaiting(false);
-    this.quiet.setIn(QUESTION_AFTER_MS);
+  private send(text: string): void {
+    this.questions.sawInput(ENDS_LINE.test(text));
+    this.program.run()?.keyboard?.send(text);
   }
 
   private resize(wantedColumns: number, wantedRows: number): void {
@@ -162,45 +158,4 @@ export class Console {
     this.version++;
     this.program.changed();
   }
-
-  private question(isReading: boolean): string | undefined {
-    const { screen } = this;
-    return questionOn(
-      { ...screen.surroundings, isFullScreen: screen.isAlternate, isCursorShown: screen.isCursorShown },
-      isReading,
-    );
-  }
-
-  private async lookForQuestion(): Promise<void> {
-    const { version } = this;
-    const pid = this.program.run()?.pid;
-    if (pid === undefined || this.question(true) === undefined) return;
-    const blocker = await blockerOf(pid);
-    if (version !== this.version || this.quiet.isSet) return;
-    if (blocker === "something else") this.quiet.setIn(LOOK_AGAIN_MS);
-    const question = blocker === "something else" ? undefined : this.question(blocker === "terminal");
-    if (question === undefined) return;
-    const mayRedrawItself = blocker === "unknown" && this.screen.view !== undefined && !this.screen.isCursorShown;
-    const isFirstLook = this.versionLookedAt !== version;
-    this.versionLookedAt = version;
-    if (mayRedrawItself && isFirstLook) {
-      this.quiet.setIn(REDRAW_MS);
-      return;
-    }
-    const isNew = question !== this.lastQuestion;
-    this.lastQuestion = question;
-    this.setWaiting(true);
-    if (isNew && !this.person) this.program.asked();
-  }
-
-  private setWaiting(isWaiting: boolean): void {
-    if (isWaiting === this.isWaitingForInput) return;
-    this.isWaitingForInput = isWaiting;
-    this.program.changed();
-  }
-}
-
-async function blockerOf(leader: number): Promise<Blocker> {
-  if (!system.whatBlocks) return "unknown";
-  return system.whatBlocks(membersOf(await processTable(), leader).map(({ pid }) => pid));
 }
