@@ -8,6 +8,7 @@ import { send } from "../process/send.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { debug } from "../system/debug.ts";
 import { type Cancel, type Clock, sleepAwareClock } from "../time/clock.ts";
+import { engineFingerprint } from "./fingerprint.ts";
 
 /** A flood makes garbage fast, and V8 would answer with tens of megabytes of room for it. */
 const NODE_FLAGS = ["--max-semi-space-size=4"];
@@ -20,15 +21,17 @@ let sharedClock: Clock | undefined;
 
 /** Starts an engine, and resolves once it is ready. It stays at least until the function that is returned is called. */
 export async function launchEngine(boot: Boot, bundle: string, clock: Clock = launchClock()): Promise<() => void> {
+  const fingerprint = boot.isShared ? await engineFingerprint(bundle) : undefined;
   restoreBundle();
-  // Commands get none of this environment: theirs comes with each lease.
+  // Commands get none of this environment: theirs comes from their session, or from whoever starts them.
   const env = { ...envForOwnNode(), NODE_COMPILE_CACHE: join(bundle, "compiled") };
   // In a session of its own, so that it outlives a closed terminal for long enough to clean up.
   const child = spawn(NODE, [...NODE_FLAGS, join(bundle, "engine.mjs")], { env, cwd: "/", detached: true });
   await once(child, "spawn").catch((error) => {
     throw new Error(`The pi-monitors engine could not start. ${whyNodeDidNotRun(error)}`);
   });
-  child.stdin.on("error", (error) => debug("the engine's input", error)).write(`${JSON.stringify(boot)}\n`);
+  child.stdin.on("error", (error) => debug("the engine's input", error));
+  child.stdin.write(`${JSON.stringify({ ...boot, fingerprint })}\n`);
   try {
     await untilReady(child, clock);
     return () => child.stdin.end();

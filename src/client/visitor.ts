@@ -7,11 +7,12 @@ import { keptFilesOf } from "../registry/kept-file.ts";
 import { type Listing, ringDoorbell } from "../registry/listings.ts";
 import { logCapOrDefault } from "../settings/log-cap.ts";
 import { loopsPath } from "../system/paths.ts";
-import { newFolder } from "../system/private-folder.ts";
 import type { Client } from "./client.ts";
 import type { Target } from "./find.ts";
+import { engineFingerprint } from "./fingerprint.ts";
 import type { Engines } from "./project.ts";
 import { connectEngine, reachEngine } from "./reach.ts";
+import { SharedEngine } from "./shared-engine.ts";
 
 const OTHER_VERSION =
   "That Pi session runs another version of pi-monitors. Type /reload there, or use the same version here.";
@@ -33,10 +34,11 @@ export class Visitor implements Engines {
     this.listing = listing;
   }
 
-  /** With no Pi, a kept monitor gets an engine of its own, which inherits from this shell. */
-  own(): Promise<Client> {
-    const { listing } = this;
-    return listing ? this.remembered(listing.folder, () => this.visit(listing)) : this.at(newFolder());
+  /** With no Pi, a kept monitor goes to an engine that this process, or one just like it, has started. */
+  async own(): Promise<Client> {
+    const { listing, project, bundle } = this;
+    if (listing) return this.remembered(listing.folder, () => this.visit(listing));
+    return new SharedEngine(project, await engineFingerprint(bundle), (folder) => this.at(folder)).connect();
   }
 
   /** Looking starts no engine for a session that has never had anything to run. */
@@ -53,7 +55,7 @@ export class Visitor implements Engines {
     const { project, bundle, messages } = this;
     return this.remembered(folder, () => {
       const maxLogBytes = logCapOrDefault((message) => messages.warning?.(message));
-      return reachEngine({ boot: { folder, project, maxLogBytes }, bundle, messages });
+      return reachEngine({ boot: { folder, project, maxLogBytes, isShared: true }, bundle, messages });
     });
   }
 

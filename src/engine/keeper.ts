@@ -39,7 +39,8 @@ export class Keeper {
   read(): SavedMonitor[] {
     const file = this.boot.isSolitary ? undefined : readKeptFile(this.boot);
     this.hasFile = file !== undefined;
-    this.isStale = this.hasFile;
+    // A shared engine needs its file from the start, since other callers find it by that.
+    this.isStale = this.hasFile || this.boot.fingerprint !== undefined;
     return file?.monitors ?? [];
   }
 
@@ -48,7 +49,6 @@ export class Keeper {
     if (this.boot.isSolitary) throw new Error("Nothing can be kept in the demo.");
     try {
       this.write(this.presence);
-      this.hasFile = true;
     } catch (error) {
       throw new Error(
         `keep needs to write to the home folder, and cannot: ${messageOf(error)}. Fix that, or leave keep out.`,
@@ -69,7 +69,7 @@ export class Keeper {
   }
 
   edited(): void {
-    this.isStale = this.hasFile;
+    if (this.hasFile) this.isStale = true;
   }
 
   /** If the home folder fails, the journal still holds everything, and the next flush tries again. */
@@ -121,12 +121,14 @@ export class Keeper {
       folder: this.boot.folder,
       protocol: PROTOCOL,
       engine,
+      fingerprint: this.boot.fingerprint,
       monitors: all.filter(({ keep }) => keep).map((monitor) => monitor.save()),
       otherIds: all.filter(({ keep }) => !keep).map(({ id }) => id),
     };
     const text = JSON.stringify(file);
     if (text !== this.written) writeKeptFile(file);
     this.written = text;
+    this.hasFile = true;
   }
 
   private shelveLogs(isDue: (monitor: Monitor) => boolean): Promise<void> {

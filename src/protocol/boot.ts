@@ -8,6 +8,10 @@ export interface Boot {
   maxLogBytes: number;
   /** It shares no ids with the project, and can keep nothing. */
   isSolitary?: boolean;
+  /** It belongs to no Pi, so later callers that are like its starter may give it their kept commands. */
+  isShared?: boolean;
+  /** Says which callers those are. It is filled in when a shared engine is launched. */
+  fingerprint?: string;
 }
 
 /** It is there from the first start of an engine in that folder. */

@@ -19,6 +19,8 @@ export interface KeptFile {
   protocol: number;
   /** Absent once the engine has left in good order, as nothing ran any more. */
   engine?: Presence;
+  /** Present if the engine belongs to no Pi. A caller with the same fingerprint may give it new kept commands. */
+  fingerprint?: string;
   monitors: SavedMonitor[];
   /** Its monitors that are not kept. */
   otherIds: string[];

@@ -21,7 +21,7 @@ async function keepInOnePi(world) {
   await pi.close();
 }
 
-/** Each of these gets an engine of its own. */
+/** These share one engine. */
 const keepFromShell = (world) => repeat(KEPT, (n) => world.verb("run", "--keep", server(n)));
 
 /** The kinds of start take turns, so that they meet the same machine. */
