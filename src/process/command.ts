@@ -8,7 +8,7 @@ import { RelayedRun } from "./relayed-run.ts";
 import { EXIT_REPORT_MS, type Output, type Run } from "./run.ts";
 import { send } from "./send.ts";
 import { type Launch, spawnCommand } from "./spawn.ts";
-import { type Termination, terminate } from "./terminate.ts";
+import { exitFactsOf, type Termination, terminate } from "./terminate.ts";
 import { isWaitingForTurn, stopSharingTurns } from "./turns.ts";
 
 const SETTLE_MS = 30;
@@ -84,14 +84,13 @@ export class Launcher {
         return {
           ...exit,
           leftovers: swept && !stopping ? Math.max(swept.found - swept.survivors, 0) : 0,
-          ...(swept?.neededSigkill && { neededSigkill: true }),
-          ...(swept?.survivors && { survivors: swept.survivors }),
+          ...exitFactsOf(swept),
         };
       });
       this.track(ended);
       const stop = (): void => {
         if (stopping || child.exitCode !== null || child.signalCode !== null) return;
-        stopping = terminate(pid);
+        stopping = terminate(pid, { hasTerminal: launch.wiring === "terminal" });
         // A shell that outlasts SIGKILL never exits, and the stop must end all the same.
         void stopping.then(() => setTimeout(() => exited.resolve({}), EXIT_REPORT_MS).unref());
       };

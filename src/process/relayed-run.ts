@@ -10,7 +10,7 @@ import { connectReader } from "./channels.ts";
 import { markGroup } from "./groups.ts";
 import type { RelayMessage } from "./relay-messages.ts";
 import { EXIT_REPORT_MS, type Output, type Run, type Stream } from "./run.ts";
-import { type Termination, terminate } from "./terminate.ts";
+import { exitFactsOf, type Termination, terminate } from "./terminate.ts";
 import { isWaitingForTurn, stopSharingTurns } from "./turns.ts";
 
 /** Pi's bash tool goes on reading after its shell has exited, until nothing has come for this long. */
@@ -72,7 +72,7 @@ export class RelayedRun {
       this.isOver = true;
       this.disconnect();
       unmark();
-      return { ...exit, neededSigkill: swept?.neededSigkill || undefined, survivors: swept?.survivors || undefined };
+      return { ...exit, ...exitFactsOf(swept) };
     });
     return {
       pid: this.pid,

@@ -9,3 +9,13 @@ export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
     throw error;
   }
 }
+
+/** A sandbox may forbid signals to the processes outside it, which exist all the same. */
+export function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    if (hasCode(error, "ESRCH", "EPERM")) return hasCode(error, "EPERM");
+    throw error;
+  }
+}

@@ -3,20 +3,30 @@ import type { PortListener, ProcessRow } from "./row.ts";
 
 export type Blocker = "terminal" | "something else" | "unknown";
 
+export interface SigtermState {
+  action: "default" | "ignore" | "handle";
+  /** How often a process with a handler has gone to sleep. Absent while it runs, or if that is not known. */
+  sleeps?: number;
+  /** The handler is a shell's trap. */
+  isShell?: boolean;
+}
+
 export interface System {
   processes(): Promise<ProcessRow[]>;
   /** The TCP sockets on which these processes listen. */
   listeners(pids: number[] | "anyone"): Promise<PortListener[]>;
   /** What these processes are waiting for, taken together. Absent if the system does not tell. */
   whatBlocks: ((pids: number[]) => Promise<Blocker>) | undefined;
+  /** What a process does with SIGTERM, if the system tells. */
+  sigtermState(pid: number): SigtermState | undefined;
   isAlive(pid: number): boolean;
   /** The `start` of a child that has just been spawned, or up to `startTolerance` more. */
   startOfNewChild(pid: number): number | undefined;
   startTolerance: number;
   /** A process number means something only in the namespace that gave it out. */
   pidNamespace(): number;
-  /** Changes when the machine starts, if the system tells. */
-  bootId(): string;
+  /** Differs between machines, and changes when one starts. A sandbox may hide it. */
+  bootId(): string | undefined;
   /** A terminal that gathers a line silently drops what lies beyond this. */
   longestLineBytes: number;
   /** A listener that is too busy to accept refuses a connection, as one does that is gone. */

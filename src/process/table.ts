@@ -1,5 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../system/errors.ts";
+import { oneLine } from "../text/text.ts";
 import type { ProcessRow } from "./row.ts";
 import { system } from "./system.ts";
+
+const RETRY_FOR_MS = 500;
+const RETRY_PAUSE_MS = 50;
 
 const families = new WeakMap<ProcessRow[], Map<number, ProcessRow[]>>();
 let last: Promise<unknown> = Promise.resolve();
@@ -14,6 +20,23 @@ export function processTable(): Promise<ProcessRow[]> {
     return table;
   });
   return next;
+}
+
+/** For a caller that gets no later chance. Even a `ps` that has used up its time limit is tried once more. */
+export async function processTableWithRetries(): Promise<ProcessRow[]> {
+  const deadline = performance.now() + RETRY_FOR_MS;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await processTable();
+    } catch (error) {
+      if (attempt > 1 && performance.now() >= deadline) throw error;
+    }
+    await sleep(RETRY_PAUSE_MS);
+  }
+}
+
+export function whyNotListed(error: unknown): string {
+  return `processes could not be listed: ${oneLine(messageOf(error), 200)}`;
 }
 
 /**

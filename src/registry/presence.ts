@@ -1,12 +1,14 @@
 // Whether the process that left a file is still there. A pid alone cannot tell: it is reused, and means nothing in
 // another pid namespace or on another machine that shares the home folder.
 import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
 import { connect } from "node:net";
-import { hostname } from "node:os";
+import { tmpdir } from "node:os";
 import { system } from "../process/system.ts";
-import { processTable } from "../process/table.ts";
+import { processTableWithRetries } from "../process/table.ts";
 import { debug } from "../system/debug.ts";
 import { hasCode } from "../system/errors.ts";
+import { identityOfFile } from "../system/file-identity.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 
 /** How often a process touches the files that speak for it. */
@@ -44,7 +46,9 @@ export function isHere({ place }: Presence): boolean {
 /** A process that has only got the same number was started after the last touch. */
 async function hasRunSince(pid: number, touchedAt: number): Promise<boolean> {
   if (!system.isAlive(pid)) return false;
-  const table = await processTable().catch((error) => debug("a process counts as there, as none can be listed", error));
+  const table = await processTableWithRetries().catch((error) =>
+    debug("a process counts as there, as none can be listed", error),
+  );
   if (!table) return true;
   const row = table.find((each) => each.pid === pid);
   return row !== undefined && Date.now() - row.ageSeconds * SECOND <= touchedAt;
@@ -60,7 +64,14 @@ function tryDoor(path: string): Promise<Error | undefined> {
   });
 }
 
+/** The host name is no part of this, because a laptop's changes with its network. */
 function ownPlace(): string {
-  const place = `${hostname()} ${system.bootId()} ${system.pidNamespace()}`;
+  const place = `${system.bootId() ?? temporaryFolderId()} ${system.pidNamespace()}`;
   return createHash("sha256").update(place).digest("hex").slice(0, 12);
+}
+
+/** Tells machines apart where a sandbox hides the boot's id: each has made its temporary folder at a time of its own. */
+function temporaryFolderId(): string {
+  const stats = statSync(tmpdir(), { throwIfNoEntry: false });
+  return stats ? identityOfFile(stats) : "";
 }

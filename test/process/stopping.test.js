@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, readdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, utimesSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -11,6 +11,7 @@ import { processTable } from "../../src/process/table.ts";
 import { sampleUsage } from "../../src/process/usage.ts";
 import { describeEnding } from "../../src/state/describe.ts";
 import { Rig } from "../support/fixtures.js";
+import { replaceProgram } from "../support/macos.js";
 import { newWorld } from "../support/new-world.js";
 import { isAlive } from "../support/processes.js";
 import { scratchFolder } from "../support/scratch-folder.js";
@@ -93,11 +94,8 @@ test.each([processTable, readPs])("%o gives this process a start that stays, its
 });
 
 test("a ps that hangs is given up on", async () => {
-  const folder = scratchFolder();
-  writeFileSync(join(folder, "ps"), "#!/bin/sh\ntrap '' TERM\nexec sleep 300\n");
-  chmodSync(join(folder, "ps"), 0o755);
-  setPath(`${folder}:${process.env.PATH}`);
-  await expect(readPs(AbortSignal.timeout(100))).rejects.toThrow(/aborted/);
+  replaceProgram("ps", "trap '' TERM\nexec sleep 300");
+  await expect(readPs(AbortSignal.timeout(100))).rejects.toThrow(/ps did not answer in time/);
 });
 
 test("CPU use is measured from the second sample on", async () => {

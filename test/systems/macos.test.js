@@ -1,15 +1,19 @@
 import * as fs from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { markGroup, reapGroups } from "../../src/process/groups.ts";
 import { readPs } from "../../src/process/macos/ps.ts";
 import { isPortTaken, portsOf } from "../../src/process/ports.ts";
+import { send } from "../../src/process/send.ts";
+import { system } from "../../src/process/system.ts";
 import { membersOf } from "../../src/process/table.ts";
 import { isPresent, ownPresence } from "../../src/registry/presence.ts";
+import { describeEnding } from "../../src/state/describe.ts";
 import { timerClock } from "../../src/time/clock.ts";
 import { fenced } from "../support/fenced.js";
 import { Rig } from "../support/fixtures.js";
-import { actAsMacos, replaceProgram } from "../support/macos.js";
+import { actAsMacos, breakPs, replaceProgram } from "../support/macos.js";
 import { listen, portsIn, serve } from "../support/ports.js";
 import { isAlive, lacks } from "../support/processes.js";
 import { scratchFolder } from "../support/scratch-folder.js";
@@ -69,9 +73,8 @@ describe("with ps in the place of /proc", () => {
     actAsMacos();
     const rig = await Rig.start({ clock: { ...timerClock, advance() {} } });
     const monitor = await rig.run("read -p 'Go on? [y/N] '", { terminal: true });
-    replaceProgram("ps", "exit 1");
+    breakPs();
     expect(await rig.until(() => monitor.view().isWaitingForInput)).toBe(true);
-    vi.unstubAllEnvs();
   });
 
   test("a process whose door refuses is there if it has run since it last touched its file", async () => {
@@ -92,6 +95,75 @@ describe("with ps in the place of /proc", () => {
     expect((await rig.call.listMonitors()).map(({ view }) => view.ports)).toEqual([[port]]);
     await rig.call.stopMonitor(monitor.id);
     expect([await isPortTaken(port), await isPortTaken((await listen()).address().port)]).toEqual([false, true]);
+  });
+});
+
+describe("where ps cannot run", () => {
+  const UNCONFIRMED = /^stopped by the agent \(some of its processes may still run: .*Operation not permitted/;
+
+  /** A running command that has printed the pid of a child. */
+  async function withChild(command) {
+    actAsMacos();
+    const rig = await Rig.start();
+    const monitor = await rig.run(`${command} & echo $!; echo ready; wait`);
+    await rig.printed(monitor, "ready");
+    const child = Number(monitor.lastLines(50)[0]);
+    onTestFinished(() => void send(child, "SIGKILL"));
+    return { rig, monitor, child };
+  }
+
+  test("a stop ends the command's group, and says what it could not confirm", async () => {
+    const { rig, monitor, child } = await withChild("sleep 300");
+    breakPs();
+    await rig.call.stopMonitor(monitor.id);
+    expect(isAlive(child)).toBe(false);
+    expect(describeEnding(monitor.phase)).toMatch(UNCONFIRMED);
+  });
+
+  test("a stop still kills a process that ignores SIGTERM", async () => {
+    const { rig, monitor, child } = await withChild("trap '' TERM; sleep 300");
+    breakPs();
+    await rig.call.stopMonitor(monitor.id);
+    expect(isAlive(child)).toBe(false);
+  });
+
+  test("a listing that fails once is tried again, and finds a child in another group", async () => {
+    const { rig, monitor, child } = await withChild("set -m; sleep 300");
+    breakPs(1);
+    await rig.call.stopMonitor(monitor.id);
+    expect(isAlive(child)).toBe(false);
+    expect(describeEnding(monitor.phase)).toBe("stopped by the agent");
+  });
+
+  test("if ps fails in the middle of a stop, the processes that are known are ended", async () => {
+    const { rig, monitor, child } = await withChild("set -m; sleep 300");
+    const table = await system.processes();
+    breakPs();
+    vi.spyOn(system, "processes").mockResolvedValueOnce(table);
+    await rig.call.stopMonitor(monitor.id);
+    expect(isAlive(child)).toBe(false);
+    expect(describeEnding(monitor.phase)).toMatch(UNCONFIRMED);
+  });
+
+  test("what an engine that was killed just now has left is reaped", async () => {
+    const { monitor, child } = await withChild("sleep 300");
+    const folder = scratchFolder();
+    markGroup(folder, monitor.run.pid);
+    breakPs();
+    await reapGroups(folder);
+    expect(isAlive(child)).toBe(false);
+  });
+
+  test.skipIf(uptime() < 120)("an older mark may name a stranger's group, which is spared and reported", async () => {
+    const { monitor, child } = await withChild("sleep 300");
+    const folder = scratchFolder();
+    markGroup(folder, monitor.run.pid);
+    const earlier = new Date(Date.now() - 120_000);
+    fs.utimesSync(join(folder, fs.readdirSync(folder)[0]), earlier, earlier);
+    breakPs();
+    const exits = await reapGroups(folder);
+    expect(isAlive(child)).toBe(true);
+    expect(exits.get(monitor.run.pid).unconfirmed).toMatch(/could not be listed/);
   });
 });
 

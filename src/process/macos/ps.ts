@@ -3,19 +3,13 @@ import { promisify } from "node:util";
 import type { ProcessRow } from "../row.ts";
 
 const COLUMNS = ["pid", "ppid", "pgid", "sess", "stat", "rss", "time", "lstart"].flatMap((name) => ["-o", `${name}=`]);
-/** On macOS only Apple's own may read memory and time. Another, such as Nix's, fails. */
-const PS = process.platform === "darwin" ? "/bin/ps" : "ps";
 const TIME_LIMIT_MS = 2000;
 
+/** On macOS only Apple's `ps` may read memory and time, and another, such as Nix's, fails. A test can name its own. */
+export const ps = { path: process.platform === "darwin" ? "/bin/ps" : "ps" };
+
 export async function readPs(signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS)): Promise<ProcessRow[]> {
-  const listing = promisify(execFile)(PS, ["-A", ...COLUMNS], {
-    // The form of `lstart` depends on the language and the time zone.
-    env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" },
-    maxBuffer: 64 * 1024 * 1024,
-    // Unlike `timeout`, a signal does not wait for a `ps` that cannot be killed.
-    signal,
-  });
-  const { stdout } = await listing.finally(() => listing.child.kill("SIGKILL"));
+  const stdout = await runPs(signal);
   const now = Date.now() / 1000;
   return stdout.split("\n").flatMap((line) => {
     const [pid, parent, group, session, state, kilobytes, time, ...date] = line.trim().split(/\s+/);
@@ -33,4 +27,21 @@ export async function readPs(signal: AbortSignal = AbortSignal.timeout(TIME_LIMI
       memoryBytes: Number(kilobytes) * 1024,
     };
   });
+}
+
+async function runPs(signal: AbortSignal): Promise<string> {
+  try {
+    const listing = promisify(execFile)(ps.path, ["-A", ...COLUMNS], {
+      // The form of `lstart` depends on the language and the time zone.
+      env: { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" },
+      maxBuffer: 64 * 1024 * 1024,
+      // Unlike `timeout`, a signal does not wait for a `ps` that cannot be killed.
+      signal,
+    });
+    return (await listing.finally(() => listing.child.kill("SIGKILL"))).stdout;
+  } catch (error) {
+    const { code, stderr } = error as { code?: string | number; stderr?: string };
+    const why = signal.aborted ? "did not answer in time" : `failed (${stderr?.trim() || code})`;
+    throw new Error(`${ps.path} ${why}`, { cause: error });
+  }
 }

@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { reapGroups } from "../../src/process/groups.ts";
+import { describeEnding } from "../../src/state/describe.ts";
+import { Rig } from "../support/fixtures.js";
+import { actAsMacos } from "../support/macos.js";
+import { lacks } from "../support/processes.js";
+import { SAVED_ONCE, serverEvents, writeSavingServer } from "../support/saving-server.js";
+import { gate } from "../support/world.js";
+
+const isLinux = process.platform === "linux";
+/** The delay makes sure that two signals could not merge into one. */
+const FORWARDS_LATE = "node server.js & trap 'sleep 0.2; kill $!; wait' TERM; wait";
+
+async function serving(command, options) {
+  const rig = await Rig.start();
+  writeSavingServer(rig);
+  rig.write("Makefile", "serve:\n\tnode server.js\n");
+  rig.write("forward.sh", FORWARDS_LATE);
+  const monitor = await rig.run(command, options);
+  await rig.printed(monitor, "server is up");
+  return { rig, monitor };
+}
+
+async function eventsOfStop(command, options) {
+  const { rig, monitor } = await serving(command, options);
+  await rig.call.stopMonitor(monitor.id);
+  return serverEvents(rig);
+}
+
+test.each([
+  ["a shell with no trap", "node server.js & sleep 300 & wait"],
+  ["a trap that passes the signal on", FORWARDS_LATE],
+  ["a trap that does not, and waits", "trap 'echo bye' TERM; node server.js 2000"],
+  ["a trap that does not, and exits", "trap exit TERM; node server.js & wait"],
+  ["a shell that ignores the signal", "trap '' TERM; node server.js"],
+  ["a trap that passes it on, under one that does not", "trap 'echo bye' TERM; sh forward.sh"],
+])("a server under %s gets one SIGTERM, and saves", async (_, command) => {
+  expect(await eventsOfStop(command)).toEqual(SAVED_ONCE);
+});
+
+test.runIf(isLinux).each([
+  ["passes the signal on and exits", "node server.js & trap 'kill $!; sleep 0.1' TERM; wait"],
+  ["signals its whole group and exits", `trap 'trap "" TERM; kill 0; sleep 0.1' TERM; (node server.js; true) & wait`],
+])("a server under a trap that %s gets one SIGTERM, and saves", async (_, command) => {
+  expect(await eventsOfStop(command)).toEqual(SAVED_ONCE);
+});
+
+test.for([
+  ["npm start", "npm"],
+  ["npm run exec", "npm"],
+  ["make", "make"],
+])("a server under %s gets one SIGTERM, and saves", async ([command, program], { skip }) => {
+  skip(lacks(program));
+  expect(await eventsOfStop(command)).toEqual(SAVED_ONCE);
+});
+
+test("a parent passes the signal on also where only ps tells of processes", async () => {
+  actAsMacos();
+  expect(await eventsOfStop(FORWARDS_LATE)).toEqual(SAVED_ONCE);
+});
+
+test("a server in a terminal saves before the end of its shell hangs up on it", async () => {
+  expect(await eventsOfStop("node server.js", { terminal: true })).toEqual(SAVED_ONCE);
+});
+
+test.each([false, true])("a shell runs no further command during a stop (terminal: %s)", async (terminal) => {
+  expect(await eventsOfStop("node server.js; echo next >>events", { terminal })).toEqual(SAVED_ONCE);
+});
+
+test("a server that never finishes saving has had its SIGTERM when it is killed", async () => {
+  const { rig, monitor } = await serving("trap 'echo bye' TERM; node server.js 300000");
+  await rig.call.stopMonitor(monitor.id);
+  expect(serverEvents(rig)).toEqual(["SIGTERM"]);
+  expect(describeEnding(monitor.phase)).toBe("stopped by the agent (SIGKILL was needed)");
+});
+
+test("a server that a command has left behind gets one SIGTERM", async () => {
+  const { rig, monitor } = await serving(`sh forward.sh & ${gate("go")}`);
+  rig.write("go");
+  await monitor.ended;
+  expect(serverEvents(rig)).toEqual(SAVED_ONCE);
+});
+
+test("a server that is reaped gets one SIGTERM", async () => {
+  const { rig } = await serving("sh forward.sh");
+  await reapGroups(rig.folder);
+  expect(serverEvents(rig)).toEqual(SAVED_ONCE);
+});
