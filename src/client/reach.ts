@@ -3,6 +3,7 @@ import { send } from "../process/send.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { type EngineMessages, PROTOCOL } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
+import { hasLiveEngine, readKeptFile } from "../registry/kept-file.ts";
 import { liveListings, ringDoorbell } from "../registry/listings.ts";
 import { holderOf } from "../registry/lock.ts";
 import { isHere, isPresent } from "../registry/presence.ts";
@@ -34,7 +35,7 @@ export async function reachEngine(approach: Approach): Promise<Client> {
     for (let pauses = 0, launches = 0; ; ) {
       const client = await tryEngine(approach);
       if (client) return client;
-      if (await holderOf(boot.folder)) {
+      if ((await holderOf(boot.folder)) || (await hasKeptEngineHere(boot))) {
         if (++pauses % MOST_PAUSES === 0) await killEngine(boot.folder);
         await sleep(PAUSE_MS);
         continue;
@@ -67,6 +68,12 @@ export async function killEngine(folder: string): Promise<void> {
   if (!isHere(holder)) throw new Error("The pi-monitors engine is stuck, and runs where this process cannot end it.");
   send(holder.pid, "SIGKILL");
   for (let pauses = 0; pauses < MOST_PAUSES && (await isPresent(holder, 0)); pauses++) await sleep(PAUSE_MS);
+}
+
+/** An engine whose folder has just been cleaned has no lock for a moment, and a second one must not take its place. */
+async function hasKeptEngineHere(boot: Boot): Promise<boolean> {
+  const file = readKeptFile(boot);
+  return file?.engine !== undefined && isHere(file.engine) && hasLiveEngine(file);
 }
 
 async function tryEngine({ boot, messages, begin }: Approach): Promise<Client | undefined> {

@@ -1,11 +1,13 @@
 import { EventEmitter } from "node:events";
+import { existsSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LoopState } from "../loops/loop.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { SavedMonitor } from "../monitors/saved-monitor.ts";
 import { Supervisor } from "../monitors/supervisor.ts";
 import { LogFolder } from "../output/log-folder.ts";
 import type { Launcher } from "../process/command.ts";
-import type { Boot } from "../protocol/boot.ts";
+import { type Boot, journalPath } from "../protocol/boot.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
 import { keptFilesOf } from "../registry/kept-file.ts";
 import { lastMonitorId, takeMonitorId } from "../registry/monitor-ids.ts";
@@ -42,6 +44,7 @@ export class Engine extends EventEmitter<{
   readonly keeper: Keeper;
   private readonly announcer: Announcer;
   private readonly journal: Journal;
+  private readonly logs: LogFolder;
   private readonly saving: Alarm;
   private savedAt = Number.NEGATIVE_INFINITY;
   private lastId = 0;
@@ -55,6 +58,7 @@ export class Engine extends EventEmitter<{
     const { clock, launcher, presence } = parts;
     const logs = new LogFolder(boot.folder, boot.maxLogBytes);
     this.clock = clock;
+    this.logs = logs;
     this.journal = new Journal(boot.folder);
     this.announcer = new Announcer(boot.project, launcher, clock, () => this.emit("changed"));
     this.saving = new Alarm(clock, () => this.save());
@@ -147,6 +151,32 @@ export class Engine extends EventEmitter<{
     this.savedAt = this.clock.awake();
     this.journal.flush();
     this.keeper.flush();
+  }
+
+  /** Writes the logs and the journal again, if a cleaner of temporary files has removed them. */
+  restoreFiles(): void {
+    this.logs.restore();
+    if (existsSync(journalPath(this.boot.folder))) return;
+    // The journal is written only when something in it has changed.
+    this.journal.edit("restoredAt", () => this.clock.now());
+    this.save();
+  }
+
+  /**
+   * For an engine that is told to end. Unlike `close`, it ends no lease and withdraws no wake, so whatever has not been
+   * delivered is in the journal for the next engine. A client can still start a command meanwhile, which is stopped too.
+   */
+  async stopCommands(): Promise<void> {
+    const running = (): Monitor[] => this.monitors.all.filter((monitor) => monitor.isRunning || monitor.isBetweenRuns);
+    do {
+      await Promise.all(running().map((monitor) => monitor.stop("crash")));
+      // This ends the loops' checks. It comes second, so that a loop still hears of a monitor's end.
+      for (const lease of this.leases.all) lease.loops?.scheduler?.close();
+      await this.announcer.idle();
+      await this.parts.launcher.idle();
+      await nextTurn();
+    } while (running().length > 0);
+    this.save();
   }
 
   /** Resolves once every command is gone, with whether the folder holds nothing that is still needed. */

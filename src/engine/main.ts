@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { complaintAboutNode } from "../../loader/node.js";
 import { Launcher } from "../process/command.ts";
-import { reapGroups } from "../process/groups.ts";
+import { reapGroups, restoreMarks } from "../process/groups.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { HEARTBEAT_MS } from "../registry/presence.ts";
 import { debug } from "../system/debug.ts";
@@ -30,7 +30,7 @@ for (const stream of [process.stdout, process.stderr])
 const input = createInterface(process.stdin);
 const inputEnded = once(input, "close");
 const boot: Boot = JSON.parse((await once(input, "line"))[0]);
-const premises = new Premises(boot.folder, answerDoor);
+const premises = new Premises(boot.folder, answerDoor, restoreFolderIfNeeded);
 const clock = sleepAwareClock();
 const engine = new Engine(boot, { clock, presence: premises.presence, launcher: new Launcher(boot.folder) });
 const server: Server = { engine, feeds: new LeaseFeeds(engine), viewers: new Viewers(engine), during };
@@ -38,6 +38,10 @@ const linger = new Alarm(clock, () => void leaveIfIdle());
 const sockets = new Set<Socket>();
 let worksUnderWay = 0;
 let isLeaving = false;
+let heartbeatUnderWay: Promise<void> | undefined;
+const toldToEnd = new Promise((resolve) => {
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, resolve);
+});
 
 /** "stop ID" is the one request that an engine of any release takes from a client of any other. */
 async function answerDoor(request: string): Promise<void> {
@@ -63,15 +67,49 @@ function accept(socket: Socket): void {
   serve(socket, server);
 }
 
+/** A Pi that quits removes the folder itself, and an idle engine must not bring it back. */
+function restoreFolderIfNeeded(): void {
+  if (!engine.isIdle) void tryHeartbeat();
+}
+
+/** Two at once would each take the other's claim on the lock for a rival's. */
+function tryHeartbeat(): Promise<void> {
+  heartbeatUnderWay ??= heartbeat()
+    .catch((error) => debug("the folder could not be kept", error))
+    .finally(() => {
+      heartbeatUnderWay = undefined;
+    });
+  return heartbeatUnderWay;
+}
+
 async function heartbeat(): Promise<void> {
   if (isLeaving) return;
-  if (!(await premises.hold())) debug("another engine has taken this one's folder");
-  else if (!isLeaving) await premises.listen(accept);
+  if (!(await premises.hold())) {
+    debug("another engine has taken this one's folder");
+  } else if (!isLeaving) {
+    restoreMarks(boot.folder);
+    engine.restoreFiles();
+    await premises.listen(accept);
+  }
   engine.keeper.heartbeat();
 }
 
+/** A session that is still open starts another engine, which reads the journal and tells what has become of its monitors. */
+async function leaveOnSignal(): Promise<void> {
+  if (isLeaving) return;
+  await engine.stopCommands();
+  if (isLeaving) return;
+  if (engine.isIdle) return leave();
+  engine.restoreFiles();
+  // The connections stay open to the last, because one that closes ends its lease and drops that session's wakes.
+  process.exit();
+}
+
 async function leaveIfIdle(): Promise<void> {
-  if (isLeaving || worksUnderWay > 0 || !engine.isIdle) return;
+  if (!isLeaving && worksUnderWay === 0 && engine.isIdle) await leave();
+}
+
+async function leave(): Promise<void> {
   isLeaving = true;
   premises.stopListening();
   for (const socket of sockets) socket.destroy();
@@ -86,7 +124,8 @@ if (await premises.hold()) {
   await engine.recover();
   await premises.listen(accept);
   engine.on("changed", () => linger.isSet || linger.setIn(LINGER_MS));
-  setInterval(() => heartbeat().catch((error) => debug("the folder could not be kept", error)), HEARTBEAT_MS);
+  setInterval(tryHeartbeat, HEARTBEAT_MS);
+  void toldToEnd.then(leaveOnSignal);
   debug("the engine is ready in", boot.folder);
   process.stdout.write("ready\n");
 } else {

@@ -23,6 +23,7 @@ const COPY_STEP_BYTES = 1024 * 1024;
 const LINE_SEARCH_BYTES = 4096;
 const SHARE_OF_OTHER_DISK = 1 / 4;
 const MOST_RESTART_MARKS = 200;
+const EMPTIED = "the temporary folder was emptied";
 
 let copyBuffer: Buffer | undefined;
 
@@ -60,7 +61,7 @@ export class LogFile {
     rmSync(`${path}.new`, { force: true });
     const isLost = !existsSync(path);
     const log = new LogFile(path, disk);
-    if (isLost) log.fail("the temporary folder was emptied", end - start);
+    if (isLost) log.fail(EMPTIED, end - start);
     log.end = isLost ? 0 : start + log.keptBytes;
     log.start = isLost ? 0 : start;
     log.restarts = isLost ? undefined : restarts;
@@ -73,13 +74,20 @@ export class LogFile {
     return this.end - (this.draft?.start ?? this.start);
   }
 
+  /** Readers open the file by the path in this view, so the file is put back first if it has been removed. */
   view(): LogView {
+    this.restore();
     const { path, start, end, restarts, failure } = this;
     const loss = failure?.lostBytes
       ? `${failure.lostBytes} bytes of output could not be saved`
       : "Output may be missing";
     const error = failure && `${loss}: ${failure.cause}`;
     return { path, start, end, inode: this.inode, restarts, error };
+  }
+
+  /** Makes the file again if a cleaner of temporary files has removed it. The open descriptor still has all the output. */
+  restore(): void {
+    if (this.fd !== undefined && !existsSync(this.path)) this.copyAgain();
   }
 
   /** What comes from now on is a new run's. Runs that printed nothing share one mark. */
@@ -104,6 +112,7 @@ export class LogFile {
   keepNewest(bytes: number): Trim {
     try {
       this.open();
+      restoreFolder(dirname(this.path));
       const start = this.lineStartFrom(Math.max(this.end - bytes, this.start));
       this.draft = { fd: openSync(this.draftPath, "w+", 0o600), start, copiedTo: start };
     } catch (error) {
@@ -124,6 +133,7 @@ export class LogFile {
 
   /** Gives up the descriptor until there is output again, as ended monitors can be many. */
   rest(): void {
+    this.restore();
     this.isResting = true;
     if (this.draft || this.fd === undefined) return;
     try {
@@ -186,6 +196,7 @@ export class LogFile {
     this.fd = openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
     const { ino, size } = fstatSync(this.fd);
     // It is shorter than it was if someone has removed it meanwhile.
+    if (size === 0 && this.end > this.start) this.fail(EMPTIED, this.end - this.start);
     this.disk.bytes += size - (this.end - this.start);
     this.start = this.end - size;
     this.inode = ino;
@@ -240,6 +251,10 @@ export class LogFile {
         this.disk.bytes += written;
       }
       if (draft.copiedTo < this.end) return;
+      if (!existsSync(this.draftPath)) {
+        this.copyAgain();
+        return;
+      }
       // Renaming over a file makes ext4 write the whole new one to the disk first.
       rmSync(this.path, { force: true });
       renameSync(this.draftPath, this.path);
@@ -252,6 +267,14 @@ export class LogFile {
     } catch (error) {
       this.startOver(error, this.keptBytes);
     }
+  }
+
+  /** Copies all that is kept to a new file at once, in place of any copy that is under way. */
+  private copyAgain(): void {
+    const { keptBytes, draft } = this;
+    if (draft) this.discard(draft.fd, draft.copiedTo - draft.start);
+    this.draft = undefined;
+    this.keepNewest(keptBytes).advance(keptBytes);
   }
 
   /** With no room for a copy, the last of the output waits in memory while the old file makes way for a new one. */

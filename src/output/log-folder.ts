@@ -70,6 +70,11 @@ export class LogFolder {
     this.measureLater();
   }
 
+  /** Makes the files again that a cleaner of temporary files has removed. */
+  restore(): void {
+    for (const log of this.logs) log.restore();
+  }
+
   remove(log: LogFile): void {
     this.logs.delete(log);
     log.remove();

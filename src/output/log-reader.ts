@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
 import { promisify } from "node:util";
 import type { LogView } from "../state/views.ts";
-import { messageOf } from "../system/errors.ts";
+import { hasCode, messageOf } from "../system/errors.ts";
 import { characterStart, NEWLINE, RETURN } from "../text/clean.ts";
 
 /**
@@ -33,7 +33,8 @@ export class LogReader {
     try {
       this.fd = openSync(view.path, "r");
     } catch (error) {
-      throw new Error(`The log cannot be read: ${messageOf(error)}`);
+      const removed = `${view.path} has been removed, as happens when the temporary folder is emptied`;
+      throw new Error(`The log cannot be read: ${hasCode(error, "ENOENT") ? removed : messageOf(error)}`);
     }
     const { size, ino } = fstatSync(this.fd);
     this.start = view.start;

@@ -11,10 +11,11 @@ const TRIES = 6;
 const LONGEST_BACKOFF_MS = 40;
 
 export class Lock {
-  private readonly claim: string;
+  /** The file that is this holder's claim. */
+  readonly path: string;
 
-  private constructor(claim: string) {
-    this.claim = claim;
+  private constructor(path: string) {
+    this.path = path;
   }
 
   /** Resolves with nothing if another process holds it. */
@@ -25,7 +26,7 @@ export class Lock {
     const lock = new Lock(join(folder, name));
     for (let tries = 0; tries < TRIES; tries++) {
       makePrivateFolder(folder);
-      writeFileSync(lock.claim, "", { mode: 0o600 });
+      writeFileSync(lock.path, "", { mode: 0o600 });
       const claims = await claimsIn(folder);
       const rivals = claims.filter((claim) => claim.name !== name);
       if (!rivals.some(({ isAlive }) => isAlive)) {
@@ -41,16 +42,16 @@ export class Lock {
 
   /** False once someone has taken the holder for dead, or has cleaned the folder. */
   get isHeld(): boolean {
-    return existsSync(this.claim);
+    return existsSync(this.path);
   }
 
   /** Shows those who cannot reach the holder's door that it lives. */
   touch(): void {
-    utimesSync(this.claim, new Date(), new Date());
+    utimesSync(this.path, new Date(), new Date());
   }
 
   release(): void {
-    rmSync(this.claim, { force: true });
+    rmSync(this.path, { force: true });
   }
 }
 

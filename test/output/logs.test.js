@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
-import { existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LogFile } from "../../src/output/log-file.ts";
@@ -120,6 +120,39 @@ test("a log at rest can still be trimmed, and written again", async () => {
     400,
     undefined,
   ]);
+});
+
+const cleanFolderOf = (log) => rmSync(dirname(log.path), { recursive: true });
+
+test.each([
+  ["is read", (log) => log.view()],
+  ["is closed", (log) => log.rest()],
+])("a log whose folder has been cleaned is made again, with all its output, when it %s", (_, act) => {
+  const log = logWith("before\n");
+  cleanFolderOf(log);
+  log.append(Buffer.from("after\n"));
+  act(log);
+  expect(readFileSync(log.path, "utf8")).toBe("before\nafter\n");
+  expect(log.view()).toMatchObject({ start: 0, end: 13, inode: statSync(log.path).ino, error: undefined });
+});
+
+test("a cleaning in the middle of a trim loses none of what the trim keeps", async () => {
+  const log = logWith("flood..\n".repeat(1_000_000));
+  const trim = log.keepNewest(4_000_000);
+  cleanFolderOf(log);
+  await eventually(() => !trim.isUnderWay());
+  expect(statSync(log.path).size).toBe(4_000_000);
+  expect(log.view()).toMatchObject({ start: 4_000_000, error: undefined });
+});
+
+test("a log that was closed before the cleaning says why its output is gone", () => {
+  const log = logWith("before\n");
+  log.rest();
+  cleanFolderOf(log);
+  expect(() => new LogReader(log.view())).toThrow(/has been removed.*temporary folder is emptied/);
+  log.append(Buffer.from("after\n"));
+  expect(readFileSync(log.path, "utf8")).toBe("after\n");
+  expect(log.view().error).toBe("7 bytes of output could not be saved: the temporary folder was emptied");
 });
 
 const MB = 1024 * 1024;
