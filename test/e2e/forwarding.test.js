@@ -27,7 +27,7 @@ test.each([
 ])("when %s, a server whose parent passes the signal on gets one SIGTERM", async (_, start, end) => {
   const world = await newWorld();
   writeSavingServer(world);
-  const pi = await world.pi({ env: { PI_MONITORS_BACKGROUND_AFTER: "1" } });
+  const pi = await world.pi({ env: { PI_MONITORS_BACKGROUND_AFTER: "1s" } });
   await start(pi);
   await eventually(async () => (await world.verb("logs", "1")).includes("server is up"));
   await end(pi, world);
