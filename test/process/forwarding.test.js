@@ -1,10 +1,17 @@
-import { expect, test } from "vitest";
-import { reapGroups } from "../../src/process/groups.ts";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { markGroup, reapGroups } from "../../src/process/groups.ts";
+import { send } from "../../src/process/send.ts";
 import { describeEnding } from "../../src/state/describe.ts";
 import { Rig } from "../support/fixtures.js";
 import { actAsMacos } from "../support/macos.js";
 import { lacks } from "../support/processes.js";
 import { SAVED_ONCE, serverEvents, writeSavingServer } from "../support/saving-server.js";
+import { scratchFolder } from "../support/scratch-folder.js";
+import { eventually } from "../support/signals.js";
 import { gate } from "../support/world.js";
 
 const isLinux = process.platform === "linux";
@@ -81,8 +88,31 @@ test("a server that a command has left behind gets one SIGTERM", async () => {
   expect(serverEvents(rig)).toEqual(SAVED_ONCE);
 });
 
-test("a server that is reaped gets one SIGTERM", async () => {
-  const { rig } = await serving("sh forward.sh");
-  await reapGroups(rig.folder);
+/** A running server whose group is marked, and which no engine watches. */
+async function abandonedServer() {
+  const rig = await Rig.start();
+  writeSavingServer(rig);
+  const shell = spawn("sh", ["-c", FORWARDS_LATE], { cwd: rig.cwd, detached: true });
+  onTestFinished(() => void send(-shell.pid, "SIGKILL"));
+  const folder = scratchFolder();
+  markGroup(folder, shell.pid);
+  await once(shell.stdout, "data");
+  return { rig, folder };
+}
+
+test("a server gets one SIGTERM from two reapers, and the second waits for its end", async () => {
+  const { rig, folder } = await abandonedServer();
+  const first = reapGroups(folder);
+  await eventually(() => serverEvents(rig).length > 0);
+  await reapGroups(folder);
+  expect(serverEvents(rig)).toEqual(SAVED_ONCE);
+  await first;
+});
+
+test("a server is reaped although an earlier reaper died at the work", async () => {
+  const { rig, folder } = await abandonedServer();
+  const mark = join(folder, readdirSync(folder)[0]);
+  renameSync(mark, `${mark}-by-${spawnSync("true").pid}`);
+  await reapGroups(folder);
   expect(serverEvents(rig)).toEqual(SAVED_ONCE);
 });
