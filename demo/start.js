@@ -23,9 +23,11 @@ cpSync(join(root, "demo", "project"), project, { recursive: true });
 
 const scripted = ["-e", join(root, "demo", "scripted-model.ts"), "--provider", "demo", "--model", "script"];
 const args = ["-e", root, "--session-dir", sessions, ...(hasOwnModel ? [] : scripted)];
+// The printed story runs Pi in RPC mode, where a bash call moves by itself only if this is set.
+const moving = { PI_MONITORS_BACKGROUND_AFTER: "2m" };
 const env = hasOwnModel
   ? process.env
-  : { ...process.env, PI_CODING_AGENT_DIR: join(scratch, "agent"), PI_OFFLINE: "1" };
+  : { ...process.env, ...moving, PI_CODING_AGENT_DIR: join(scratch, "agent"), PI_OFFLINE: "1" };
 const startPi = (more, stdio) =>
   spawn(process.execPath, [join(root, "node_modules", ".bin", "pi"), ...args, ...more], { cwd: project, env, stdio });
 

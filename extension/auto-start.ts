@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { AutoStart } from "../src/settings/auto-start.ts";
+import { isSameJob, jobOf } from "../src/state/job.ts";
 import { messageOf, quote } from "../src/system/errors.ts";
 import { settingsPath } from "../src/system/paths.ts";
 import type { Session } from "./session.ts";
@@ -35,7 +36,11 @@ async function approvedEntries(session: Session): Promise<AutoStart[]> {
 
 async function start(session: Session, entry: AutoStart): Promise<void> {
   try {
-    await session.project.start({ ...entry, watch: true, startedBy: "user" }, session.shell);
+    const request = { ...entry, watch: true, startedBy: "user" } as const;
+    const job = jobOf(await (await session.host.own()).call.checkMonitor(request));
+    const { monitors } = await session.project.snapshot();
+    const isRunning = monitors.some((monitor) => monitor.phase.status === "running" && isSameJob(monitor, job));
+    if (!isRunning) await session.project.start(request, session.shell);
   } catch (error) {
     session.notify(`${quote(entry.command)} could not be auto-started: ${messageOf(error)}`, "error");
   }

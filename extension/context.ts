@@ -3,6 +3,7 @@ import type { Host } from "../src/client/host.ts";
 import type { Project } from "../src/client/project.ts";
 import type { LeaseStatus } from "../src/protocol/lease.ts";
 import type { ReadOnlyGuard } from "./guard.ts";
+import type { Masking } from "./masking.ts";
 
 /** What the parts of a session may use of it. */
 export interface SessionContext {
@@ -12,6 +13,7 @@ export interface SessionContext {
   readonly project: Project;
   readonly status: LeaseStatus | undefined;
   readonly guard: ReadOnlyGuard;
+  readonly masking: Masking;
   readonly isAttended: boolean;
   readonly closing: AbortSignal;
   inBackground(work: Promise<unknown> | undefined): void;

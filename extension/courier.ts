@@ -24,6 +24,8 @@ export interface Surroundings {
   isDue(occasion: Occasion): boolean;
   /** Pi would start a run for a message now, and the user has none waiting or on its way. */
   isIdle(): boolean;
+  /** The digest with its output as other extensions' hooks leave it. */
+  mask(digest: Digest): Promise<Digest>;
   startRun(digest: Digest): void;
   /** This digest, or this revision of it, is on its way to the agent. With none, it has been taken back. */
   handedOver(digest: Digest | undefined): void;
@@ -46,7 +48,8 @@ export class Courier {
   /** From a wake's receipt until its run ends or the user speaks. */
   private isInWakeRun = false;
   private lastOutcome: RunOutcome = "completed";
-  private revision: Digest | undefined;
+  /** The digest that the engines have in flight, and those of its sources that have been stopped since. */
+  private inFlight: Pick<LeaseStatus, "inFlight" | "withdrawn"> | undefined;
   private readonly recheck: Alarm;
 
   constructor(
@@ -83,16 +86,16 @@ export class Courier {
     this.lookForReceipt();
     if (this.sent || this.isTaking || this.guard.isEngaged || !this.world.isDue(occasion)) return undefined;
     const taking = this.take(occasion).then((digest) => {
-      if (digest && abort?.aborted) this.giveBack(digest, false);
+      if (digest && (abort?.aborted || this.isClosed)) this.giveBack(digest, false);
       else if (digest && this.accept(digest)) return digest;
       return undefined;
     });
     return unlessAborted(taking, abort, () => undefined);
   }
 
-  statusChanged(status: Pick<LeaseStatus, "inFlight" | "revision" | "awaitsAnswer"> | undefined): void {
-    this.revision = status?.revision;
-    if (this.sent && this.revision?.id === this.sent.digest.id) this.revise(this.revision);
+  statusChanged(status: Pick<LeaseStatus, "inFlight" | "withdrawn" | "awaitsAnswer"> | undefined): void {
+    this.inFlight = status;
+    if (this.sent) this.revise(this.sent.digest);
     if (status?.inFlight !== undefined) this.accountFor(status.inFlight);
     // A run may have ended while its engine was being replaced.
     if (status?.awaitsAnswer && !this.isRunning) {
@@ -175,8 +178,8 @@ export class Courier {
     this.isTaking = true;
     try {
       const digest = await this.world.inbox()?.take(occasion);
-      // An answer and the status after it can be read at once, and then the status is dealt with first.
-      return digest && this.revision?.id === digest.id ? this.revision : digest;
+      // A source can be stopped while the hooks are at work.
+      return digest && this.upToDate(await this.world.mask(digest));
     } finally {
       this.isTaking = false;
     }
@@ -199,8 +202,18 @@ export class Courier {
     this.runIsFromLifecycle ||= fromLifecycle === true;
   }
 
-  /** A source of the digest that is on its way has been stopped, and Pi may be slow enough for that to matter. */
-  private revise(revision: Digest): void {
+  /** The same digest if none of its sources has been stopped since, and otherwise one that names those. */
+  private upToDate(digest: Digest): Digest {
+    const { inFlight, withdrawn = [] } = this.inFlight ?? {};
+    const known = digest.withdrawn ?? [];
+    const added = inFlight === digest.id ? withdrawn.filter((key) => !known.includes(key)) : [];
+    return added.length > 0 ? { ...digest, withdrawn: [...known, ...added] } : digest;
+  }
+
+  /** A source of the digest that is on its way may have been stopped, and Pi may be slow enough for that to matter. */
+  private revise(digest: Digest): void {
+    const revision = this.upToDate(digest);
+    if (revision === digest) return;
     this.lookForReceipt();
     if (!this.sent) return;
     this.sent.digest = revision;
@@ -212,20 +225,19 @@ export class Courier {
     if (this.isTaking || this.sent?.digest.id === digestId) return;
     const inbox = this.world.inbox();
     this.world.inBackground(
-      this.world.hasRecorded(digestId) ? inbox?.confirm(digestId) : inbox?.release(digestId, false),
+      this.world.hasRecorded(digestId) ? inbox?.confirm({ id: digestId }) : inbox?.release(digestId, false),
     );
   }
 
   private lookForReceipt(): void {
-    if (this.sent && this.world.hasRecorded(this.sent.digest.id)) this.confirm(this.sent.digest.id);
+    if (this.sent && this.world.hasRecorded(this.sent.digest.id)) this.confirm(this.sent.digest);
   }
 
-  private confirm(digestId: string): void {
-    const withdrawn = this.sent?.digest.withdrawn;
+  private confirm({ id, withdrawn, usesSessionReserve }: Digest): void {
     this.sent = undefined;
     this.tokens ??= 0;
     this.isInWakeRun = true;
-    this.world.inBackground(this.world.inbox()?.confirm(digestId, withdrawn));
+    this.world.inBackground(this.world.inbox()?.confirm({ id, withdrawn, usesSessionReserve }));
   }
 
   private giveBack({ id }: Digest, hasFailed: boolean): void {

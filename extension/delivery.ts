@@ -7,13 +7,14 @@ import type {
   MessageEndEvent,
   TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
-import { notesMessage } from "../src/agent/message.ts";
+import { type Message, notesMessage } from "../src/agent/message.ts";
 import { type LastRun, liveNote } from "../src/agent/session-notes.ts";
-import { timerClock } from "../src/time/clock.ts";
-import type { Digest, Fire, Message } from "../src/wakes/source.ts";
+import { unlessAborted } from "../src/time/abort.ts";
+import { timerClock, unrefClock } from "../src/time/clock.ts";
+import type { Digest, Fire } from "../src/wakes/source.ts";
 import type { SessionContext } from "./context.ts";
 import { Courier } from "./courier.ts";
-import { detailsOf, entryOf } from "./messages.ts";
+import { detailsOf, noteEntry, wakeEntry } from "./messages.ts";
 import { PrintRun } from "./print-mode.ts";
 import { PromptWatch } from "./prompt-watch.ts";
 
@@ -21,6 +22,7 @@ import { PromptWatch } from "./prompt-watch.ts";
 const HANDLER_PATIENCE_MS = 500;
 /** Adopting may have to start an engine first. */
 const PREPARATION_PATIENCE_MS = 3000;
+const EDITING_TOOLS = ["edit", "write"];
 
 type AgentMessage = MessageEndEvent["message"];
 
@@ -28,6 +30,8 @@ type AgentMessage = MessageEndEvent["message"];
 export class Delivery {
   readonly courier: Courier;
   readonly prompts: PromptWatch;
+  /** When the agent last changed a file. What it changes through bash cannot be seen. */
+  lastEditAt: number | undefined;
   private lastAnswerFailed = false;
   /** In a print run a note waits for the next request, since Pi prints nothing unless the last message is the model's. */
   private heldNotes: Message[] = [];
@@ -45,13 +49,14 @@ export class Delivery {
         inbox: () => (session.status ? session.host.inboxes : undefined),
         isDue: (occasion) => session.status?.due[occasion] === true,
         isIdle: () => this.isIdle(),
-        startRun: (digest) => pi.sendMessage(entryOf(digest), { triggerTurn: true, deliverAs: "followUp" }),
+        mask: (digest) => this.mask(digest),
+        startRun: (digest) => pi.sendMessage(wakeEntry(digest), { triggerTurn: true, deliverAs: "followUp" }),
         handedOver: (digest) => this.handedOver(digest),
         hasRecorded: (id) => this.hasRecorded(id),
         inBackground: (work) => session.inBackground(work),
       },
       session.guard,
-      timerClock,
+      unrefClock,
     );
     this.courier = courier;
     this.prompts = new PromptWatch(pi, {
@@ -68,7 +73,7 @@ export class Delivery {
       courier.runStarting(event.messageType === "custom" ? detailsOf(event.message)?.digestId : undefined);
       if (this.preparation) await briefly(this.preparation, PREPARATION_PATIENCE_MS);
       this.preparation = undefined;
-      this.sendPendingNotes();
+      await this.sendPendingNotes();
     });
     pi.on("agent_start", () => courier.runStarted());
     pi.on("message_end", ({ message }) => {
@@ -78,6 +83,11 @@ export class Delivery {
     });
     pi.on("tool_execution_start", ({ parentToolCallId }) => {
       if (!parentToolCallId && session.status?.open.length) session.inBackground(session.host.inboxes.toolCalled());
+    });
+    pi.on("tool_execution_end", ({ toolName, isError }) => {
+      if (isError || !EDITING_TOOLS.includes(toolName)) return;
+      this.lastEditAt = Date.now();
+      if (session.status) session.inBackground(session.host.inboxes.fileEdited());
     });
     pi.on("turn_end", (event) => this.betweenTurns(event));
     pi.on("agent_before_settle", async (event) => {
@@ -102,7 +112,7 @@ export class Delivery {
 
   /** A note of the session's own, which no engine holds. */
   sendNote(note: Message): void {
-    if (this.session.isAttended) this.session.pi.sendMessage(entryOf(note), { triggerTurn: false });
+    if (this.session.isAttended) this.session.pi.sendMessage(noteEntry(note), { triggerTurn: false });
     else this.heldNotes.push(note);
   }
 
@@ -127,12 +137,14 @@ export class Delivery {
     const hasToolResults = event.toolResults.length > 0;
     // The wake has been answered, and Pi goes on to a queued prompt in the same run.
     if (!hasToolResults && session.ctx.hasPendingMessages()) session.guard.release();
-    if (hasToolResults || session.ctx.hasPendingMessages()) this.sendPendingNotes();
+    if (hasToolResults || session.ctx.hasPendingMessages()) {
+      await unlessAborted(this.sendPendingNotes(), session.ctx.signal, () => undefined);
+    }
     if (!hasToolResults || this.isPiAskActive()) return undefined;
     return this.continueWith(event, await this.courier.takeForRun("mid-run", session.ctx.signal));
   }
 
-  /** `evenIfNone`: the branch that the model now sees may speak of monitors that have ended since. */
+  /** `branch` is the one that the model now sees, which may speak of monitors that have ended since. */
   private async tellOfLive(branch?: LastRun): Promise<void> {
     const { session } = this;
     if (!session.status) return;
@@ -144,16 +156,26 @@ export class Delivery {
     await briefly(telling);
   }
 
-  private continueWith({ entries }: BoundaryState, digest: Digest | undefined): BoundaryResult | undefined {
+  private async continueWith(
+    { entries }: BoundaryState,
+    digest: Digest | undefined,
+  ): Promise<BoundaryResult | undefined> {
     if (!digest) return undefined;
-    const wake = this.outgoing && detailsOf(this.outgoing)?.digestId === digest.id ? this.outgoing : entryOf(digest);
-    return { entries: [...entries, ...this.takeNotes().map(entryOf), wake], continue: true };
+    const notes = await this.takeNotes();
+    const wake = this.outgoing && detailsOf(this.outgoing)?.digestId === digest.id ? this.outgoing : wakeEntry(digest);
+    return { entries: [...entries, ...notes.map(noteEntry), wake], continue: true };
+  }
+
+  private async mask(digest: Digest): Promise<Digest> {
+    const { masking } = this.session;
+    const parts = digest.parts.map(async (part) => ({ ...part, section: await masking.section(part.section) }));
+    return { ...digest, parts: await Promise.all(parts) };
   }
 
   private handedOver(digest: Digest | undefined): void {
     const { outgoing } = this;
-    if (digest && outgoing && detailsOf(outgoing)?.digestId === digest.id) Object.assign(outgoing, entryOf(digest));
-    else this.outgoing = digest && entryOf(digest);
+    if (digest && outgoing && detailsOf(outgoing)?.digestId === digest.id) Object.assign(outgoing, wakeEntry(digest));
+    else this.outgoing = digest && wakeEntry(digest);
   }
 
   /** A wake that starts a run has been copied by Pi, and can be changed for the last time as it is recorded. */
@@ -164,20 +186,21 @@ export class Delivery {
     return { message: { ...message, content: outgoing.content, details: outgoing.details } };
   }
 
-  private sendPendingNotes(): void {
-    for (const note of this.takeNotes()) this.session.pi.sendMessage(entryOf(note), { triggerTurn: false });
+  private async sendPendingNotes(): Promise<void> {
+    for (const note of await this.takeNotes()) this.session.pi.sendMessage(noteEntry(note), { triggerTurn: false });
   }
 
   /** An engine's notes are taken only just before a request, so that they are true, and so that many make one message. */
-  private takeNotes(): Message[] {
+  private async takeNotes(): Promise<Message[]> {
     const { session } = this;
     const pending = session.status?.notes ?? [];
+    const ids = pending.map(({ id }) => id);
     const fresh = pending.filter(({ id }) => !this.sentNoteIds.has(id));
-    if (pending.length > 0) {
-      this.sentNoteIds = new Set(pending.map(({ id }) => id));
-      session.inBackground(session.host.inboxes.confirmNotes([...this.sentNoteIds]));
-    }
-    return [...this.heldNotes.splice(0), ...(fresh.length > 0 ? [notesMessage(fresh)] : [])];
+    if (ids.length > 0) this.sentNoteIds = new Set(ids);
+    const masked = await Promise.all(fresh.map((note) => session.masking.section(note)));
+    if (session.closing.aborted) return [];
+    if (ids.length > 0) session.inBackground(session.host.inboxes.confirmNotes(ids));
+    return [...this.heldNotes.splice(0), ...(masked.length > 0 ? [notesMessage(masked)] : [])];
   }
 
   private isIdle(): boolean {

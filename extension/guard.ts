@@ -1,10 +1,12 @@
 import type {
   ExtensionAPI,
   ExtensionContext,
+  SessionEntry,
   ToolCallEvent,
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 import type { RunRules } from "../src/wakes/source.ts";
+import { withToolsInOrder } from "./tool-order.ts";
 
 const ENTRY_TYPE = "pi-monitors:tools";
 const BUILT_IN_READERS = ["read", "grep", "find", "ls"];
@@ -24,6 +26,16 @@ export class ReadOnlyGuard {
   constructor(private readonly pi: ExtensionAPI) {
     pi.on("tool_call", (event) => this.judge(event));
     pi.on("session_start", ({ reason }, ctx) => (reason === "reload" ? undefined : this.undoStoredGuard(ctx)));
+    pi.on("message_end", ({ message }, ctx) => {
+      if (message.role !== "system" || this.engaged || !message.toolsAdded?.length) return undefined;
+      const branch = ctx.sessionManager.getBranch();
+      const entry = lastEntryIn(branch)?.entry;
+      const isReturn = message.toolsAdded.some(
+        ({ name }) => entry?.before.includes(name) && !entry.allowed.includes(name),
+      );
+      const ordered = entry && isReturn ? withToolsInOrder(message, branch, entry.before) : undefined;
+      return ordered && { message: ordered };
+    });
     pi.on("session_tree", (_, ctx) => this.undoStoredGuard(ctx));
   }
 
@@ -86,10 +98,8 @@ export class ReadOnlyGuard {
   /** On a resume and on /tree, Pi takes up the tools that it last sent to the model, which may be the guard's. */
   private undoStoredGuard(ctx: ExtensionContext): void {
     const branch = ctx.sessionManager.getBranch();
-    const at = branch.findLastIndex((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE);
-    const stored = branch[at];
-    const entry = stored?.type === "custom" ? (stored.data as Entry) : undefined;
-    if (entry?.version !== 1) return;
+    const { entry, at } = lastEntryIn(branch) ?? {};
+    if (!entry) return;
     // Once the hidden tools have been sent again, whatever is off now is off by someone else's wish.
     const sentSince = branch
       .slice(at)
@@ -103,4 +113,12 @@ export class ReadOnlyGuard {
     const added = this.pi.getActiveTools().filter((name) => !allowed.includes(name));
     this.pi.setActiveTools([...new Set([...before, ...added])]);
   }
+}
+
+/** What the last read-only wake of a branch has stored, and where. */
+function lastEntryIn(branch: SessionEntry[]): { entry: Entry; at: number } | undefined {
+  const at = branch.findLastIndex((entry) => entry.type === "custom" && entry.customType === ENTRY_TYPE);
+  const stored = branch[at];
+  const entry = stored?.type === "custom" ? (stored.data as Entry) : undefined;
+  return entry?.version === 1 ? { entry, at } : undefined;
 }

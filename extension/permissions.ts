@@ -16,8 +16,8 @@ const DOUBTS: Record<BashTool, { reason: string; gap: string }> = {
     gap: "No guard has been asked.",
   },
   replaced: {
-    reason: "Pi's bash tool has been replaced by an extension",
-    gap: "Your guards are still asked each time, but one that looks only at how a command starts may miss it, and that extension's own checks and sandbox do not apply.",
+    reason: "Pi's bash tool has been replaced",
+    gap: "Your guards are still asked each time, but one that looks only at how a command starts may miss it, and the replacement's own checks and sandbox do not apply.",
   },
   builtin: {
     reason: "another extension rewrites the commands of Pi's bash tool",

@@ -59,6 +59,6 @@ export class PrintRun {
 
   private stillWaiting(awaited: OpenMonitor[]): Digest {
     this.tellAt = undefined;
-    return { id: `waiting-${this.clock.now()}`, ...stillWaitingWake(awaited) };
+    return { id: `waiting-${this.clock.now()}`, parts: [{ key: "waiting", section: stillWaitingWake(awaited) }] };
   }
 }

@@ -1,9 +1,8 @@
 // How our tools and our wakes look in Pi. Until they are expanded, they show what a person wants to know.
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
-import { briefOfResult } from "../src/agent/result-brief.ts";
+import type { Brief } from "../src/agent/brief.ts";
 import { cleanText, oneLine } from "../src/text/text.ts";
-import type { Brief } from "../src/wakes/source.ts";
 import type { Kit } from "./kit.ts";
 import { WAKE_TYPE, type WakeDetails } from "./messages.ts";
 
@@ -23,7 +22,9 @@ export function toolRenderers(name: string, summarize: (args: never) => unknown[
     renderResult(result, { expanded, isPartial }, theme, { isError, keyHint }) {
       const text = cleanText(result.content.map((part) => (part.type === "text" ? part.text : "")).join("\n"));
       if (expanded || isError) return new kit.tui.Text(theme.fg(isError ? "error" : "toolOutput", text), 0, 0);
-      const { items = [], output = [] } = isPartial ? { items: text.split("\n") } : briefOfResult(text);
+      // Another extension's hook may have replaced the details.
+      const brief = (result.details as { brief?: Brief } | undefined)?.brief;
+      const { items = [], output = [] } = brief ?? { items: text.split("\n", isPartial ? undefined : 1) };
       const lines = [...items.map((item) => theme.fg("toolOutput", item)), ...quoted(output, theme)];
       const isWhole = lines.length >= text.split("\n").length;
       return clipped(kit, isWhole ? lines : [...lines, keyHint("app.tools.expand", "to expand")]);

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import type {
+  AgentSession,
   ExtensionAPI,
   ExtensionContext,
   SessionShutdownEvent,
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
-import { engineDownNote, goneNote } from "../src/agent/session-notes.ts";
+import { engineDownNote, goneNote, loopsLostNote } from "../src/agent/session-notes.ts";
 import type { Client } from "../src/client/client.ts";
 import { endEngineOfFirstRelease } from "../src/client/first-release.ts";
 import { discardHandover, type Handover, leaveHandover, takeHandover } from "../src/client/handover.ts";
@@ -20,21 +21,27 @@ import type { LeaseStatus } from "../src/protocol/lease.ts";
 import { EngineGone } from "../src/protocol/wire.ts";
 import { earlierListing } from "../src/registry/listings.ts";
 import { logCapOrDefault } from "../src/settings/log-cap.ts";
-import { plural } from "../src/state/describe.ts";
+import { loopLabel, plural } from "../src/state/describe.ts";
 import type { Need, OpenMonitor } from "../src/state/views.ts";
 import { debug } from "../src/system/debug.ts";
 import { messageOf } from "../src/system/errors.ts";
 import { loopsPath, realPath } from "../src/system/paths.ts";
 import { cleanText } from "../src/text/text.ts";
+import { timerClock } from "../src/time/clock.ts";
 import { Background } from "./bash/background.ts";
 import { BashSlot } from "./bash/slot.ts";
+import { keepCacheWarm } from "./cache-warming.ts";
 import { Delivery } from "./delivery.ts";
 import { EventBridge } from "./event-bridge.ts";
 import { ReadOnlyGuard } from "./guard.ts";
 import type { Kit } from "./kit.ts";
 import { askAboutMonitors, printFarewell, tellOfLoopsLeftBehind } from "./leaving.ts";
 import { Ledger } from "./ledger.ts";
+import { Masking } from "./masking.ts";
 import { Permissions } from "./permissions.ts";
+import { findAgentSession } from "./pi-internals/agent-session.ts";
+import { beforeDispose, hasPisOwnBaseTools } from "./pi-internals/embedding.ts";
+import { ToolResultHooks } from "./pi-internals/tool-result-hooks.ts";
 import { shellOf } from "./shell.ts";
 import { type Emphasis, statusLine } from "./status-line.ts";
 import { TypedLoops } from "./typed-loops.ts";
@@ -50,6 +57,7 @@ interface Opened {
 /** The extension's state for one Pi session, from `session_start` to `session_shutdown`. */
 export class Session {
   readonly guard: ReadOnlyGuard;
+  readonly masking = new Masking(() => ToolResultHooks.of(this.agentSession), timerClock);
   readonly permissions: Permissions;
   readonly background: Background;
   readonly waits: Waits;
@@ -58,6 +66,7 @@ export class Session {
   private readonly events: EventBridge;
   private readonly ending = new AbortController();
   private opened: Opened | undefined;
+  private agentSession: AgentSession | undefined;
   /** Where the user is told things, which works even if the session could not be opened. */
   private screen: Pick<ExtensionContext, "hasUI" | "ui"> | undefined;
   private failure = "This Pi session is not open.";
@@ -69,7 +78,7 @@ export class Session {
     readonly kit: Kit,
   ) {
     this.guard = new ReadOnlyGuard(pi);
-    const bashSlot = new BashSlot(pi);
+    const bashSlot = new BashSlot(pi, () => hasPisOwnBaseTools(this.agentSession));
     this.permissions = new Permissions(pi, bashSlot);
     this.background = new Background(this, bashSlot);
     this.waits = new Waits(pi);
@@ -82,6 +91,7 @@ export class Session {
     });
     this.delivery = new Delivery(this);
     this.typedLoops = new TypedLoops(pi);
+    keepCacheWarm(this);
     pi.on("session_info_changed", () => this.opened?.host.rename(pi.getSessionName()));
   }
 
@@ -119,8 +129,9 @@ export class Session {
 
   async open({ reason, previousSessionFile }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     this.screen = ctx;
+    this.findAgentSession();
     const ledger = new Ledger(this.pi, ctx);
-    const unheardOf = ledger.open;
+    const unheardOf = ledger.open.filter(({ isPrivate }) => !isPrivate);
     const handover = await this.takeHandover(reason, ctx);
     try {
       await this.openHost(ctx, ledger, handover);
@@ -140,6 +151,7 @@ export class Session {
     }
     const isGoingOn = reason === "reload" && handover !== undefined;
     this.delivery.beforeNextRun(this.catchUp(earlier || isGoingOn ? [] : unheardOf, ledger, reason === "reload"));
+    if (!earlier && !isGoingOn) this.tellOfLostLoops(ledger);
     tellOfLoopsLeftBehind(this, reason, previousSessionFile);
     if (this.isAttended) this.inBackground(this.host.ownIfNeeded());
     this.inBackground(sweep());
@@ -196,6 +208,27 @@ export class Session {
     throw new Error(this.failure);
   }
 
+  private findAgentSession(): void {
+    this.agentSession = findAgentSession(this.pi, this.kit.AgentSession);
+    if (this.agentSession) beforeDispose(this.agentSession, () => this.inBackground(this.close("quit")), this.closing);
+    if (ToolResultHooks.of(this.agentSession)) return;
+    this.notify(
+      "This version of Pi does not let pi-monitors run the hooks that mask secrets, so the agent gets no output from monitors. Upgrade pi-monitors.",
+      "error",
+    );
+  }
+
+  /** A container may keep Pi's sessions, and not the folder of the loops files. */
+  private tellOfLostLoops(ledger: Ledger): void {
+    const path = loopsPath(this.host.listing.id);
+    const { loops } = ledger;
+    if (loops.length === 0 || existsSync(path)) return;
+    this.delivery.sendNote(loopsLostNote(loops));
+    const names = loops.map((loop) => `\n  ${loopLabel(loop)}`).join("");
+    this.notify(`This session has lost ${plural(loops.length, "loop")}, as ${path} is missing:${names}`, "warning");
+    ledger.update({ open: ledger.open, lastIds: ledger.lastIds, loops: [] });
+  }
+
   /** What the session before this one has left, if this one can use it. */
   private async takeHandover(
     reason: SessionStartEvent["reason"],
@@ -229,6 +262,7 @@ export class Session {
         lastIds: ledger.lastIds,
         lastFires: this.delivery.lastFires(ctx),
         run: this.delivery.courier.run,
+        lastEditAt: this.delivery.lastEditAt,
       }),
     };
     const host = new Host(settings, handover);
@@ -237,7 +271,9 @@ export class Session {
     host.on("warning", (message) => this.notify(message, "warning"));
     host.on("announced", (needs) => this.announce(needs));
     host.on("event", (name, payload, isFromOwnEngine) => this.events.publish(name, payload, isFromOwnEngine));
-    host.on("down", (status) => this.delivery.sendNote(engineDownNote(status?.open ?? [])));
+    host.on("down", (status) =>
+      this.delivery.sendNote(engineDownNote(status?.open.filter(({ isPrivate }) => !isPrivate) ?? [])),
+    );
     host.on("status", (status) => {
       this.delivery.courier.statusChanged(status);
       this.events.listenFor(status?.events ?? []);

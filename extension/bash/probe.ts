@@ -36,13 +36,6 @@ export class BashProbe {
       const call = input as { command: string };
       call.command = HARMLESS_START + call.command;
     });
-    // A call that was blocked has no result event.
-    pi.on("tool_result", ({ parentToolCallId, input }) => {
-      const question = this.questions.get(parentToolCallId ?? "");
-      if (!question) return undefined;
-      question.passed = input.command;
-      return { isError: true, content: [{ type: "text", text: ONLY_A_QUESTION }] };
-    });
   }
 
   /** Whether the calls nested in this one are our questions. */
@@ -52,10 +45,7 @@ export class BashProbe {
 
   bashTool(ctx: ExtensionToolContext): BashTool {
     if (!ctx.tools.some(({ name }) => name === "bash")) return "off";
-    // Ours runs Pi's own code, and so has the same brakes.
-    if (this.slot.confirm()) return "builtin";
-    const source = this.pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source;
-    return source === "builtin" ? "builtin" : "replaced";
+    return this.slot.isPisOwn ? "builtin" : "replaced";
   }
 
   /**
@@ -69,12 +59,20 @@ export class BashProbe {
     const brake = new AbortController();
     const signal = AbortSignal.any(ctx.signal ? [ctx.signal, brake.signal] : [brake.signal]);
     this.questions.set(toolCallId, question);
+    // A call that was blocked has no result event. This hook is there only for as long as the question, so that any
+    // hook on results that Pi has at other times is another extension's.
+    const stopListening = this.pi.on("tool_result", ({ parentToolCallId, input }) => {
+      if (parentToolCallId !== toolCallId) return undefined;
+      question.passed = input.command;
+      return { isError: true, content: [{ type: "text", text: ONLY_A_QUESTION }] };
+    });
     try {
       const { result } = await ctx.executeTool("bash", args, { signal, onUpdate: () => brake.abort() });
       if (question.passed !== undefined) return question.passed === command;
       const reason = result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ");
       throw new Error(`A guard on Pi's bash tool blocks this, so nothing was run: ${reason}`);
     } finally {
+      stopListening();
       this.questions.delete(toolCallId);
     }
   }

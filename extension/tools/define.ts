@@ -1,15 +1,25 @@
-import type { ExtensionToolContext, ToolAnnotations, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Lines } from "../../src/agent/monitor-results.ts";
+import type {
+  AgentToolResult,
+  ExtensionToolContext,
+  ToolAnnotations,
+  ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+import { type Brief, briefOf } from "../../src/agent/brief.ts";
+import { textOf } from "../../src/agent/message.ts";
+import type { Result } from "../../src/agent/result.ts";
+import { messageIn, monitorData } from "../../src/agent/structured.ts";
 import type { ArgumentsOf, ToolText } from "../../src/agent/tools.ts";
-import { cut } from "../../src/text/text.ts";
+import { isId } from "../../src/state/limits.ts";
+import type { MonitorView } from "../../src/state/views.ts";
 import { unlessAborted } from "../../src/time/abort.ts";
+import type { Paragraph } from "../../src/wakes/section.ts";
 import type { Kit } from "../kit.ts";
+import type { Masking } from "../masking.ts";
 import { toolRenderers } from "../renderers.ts";
+import { tidyArguments } from "./arguments.ts";
 
 /** Time for an engine that is well to answer an aborted call itself, so that nothing which it has marked as read is lost. */
 const ABORT_GRACE_MS = 500;
-/** Whatever these are given can be kept or typed as JSON. For any other text, `false` means that there is none. */
-const TAKES_ANY_VALUE = ["state", "text"];
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 export const RUNS_COMMANDS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, openWorldHint: true };
@@ -35,76 +45,79 @@ export interface Call {
 }
 
 export interface Answer {
-  text: Lines;
+  result: Result;
+  /** The result for a script. `masked` gives those of the result's paragraphs as the hooks have left them. */
+  data(masked: (paragraphs: Paragraph[]) => Paragraph[]): object;
   details?: { monitorId: string } | { loopId: string };
 }
 
 interface Behaviour<Arguments> {
   annotations: ToolAnnotations;
+  outputSchema: object;
   executionMode?: ToolDefinition["executionMode"];
   /** The call, in a few words for the transcript. */
   summary(args: Partial<Arguments>): unknown[];
   run(args: Arguments, call: Call): Promise<Answer>;
 }
 
+export function monitorAnswer(monitor: MonitorView, result: Result): Answer {
+  return { result, data: (masked) => monitorData(monitor, masked(result.paragraphs)) };
+}
+
 export function defineTool<Tool extends ToolText>(
-  kit: Kit,
+  { kit, masking }: { kit: Kit; masking: Masking },
   tool: Tool,
   behaviour: Behaviour<ArgumentsOf<Tool>>,
 ): ToolDefinition {
-  const { name, description, properties, required } = tool;
-  // Through JSON, which drops the descriptions that are absent.
-  const parameters = JSON.parse(
-    JSON.stringify({ type: "object", required: required.length > 0 ? required : undefined, properties }),
-  );
+  const { name, description, properties, required, guidelines } = tool;
   return {
     name,
     label: name,
     description,
-    parameters,
+    promptGuidelines: guidelines && [...guidelines],
+    parameters: asJson({ type: "object", required: required.length > 0 ? required : undefined, properties }),
+    outputSchema: asJson(behaviour.outputSchema),
     annotations: behaviour.annotations,
     executionMode: behaviour.executionMode,
     ...toolRenderers(name, behaviour.summary, kit),
-    prepareArguments: (args) => tidy(args, tool),
+    prepareArguments: (args) => tidyArguments(args, tool),
     async execute(id, args, signal, onUpdate, ctx) {
       const show = (text: string): void => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
-      const answer = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx, show });
-      const { text, details } = await unlessAborted(answer, signal, giveUp, ABORT_GRACE_MS);
-      return { content: [{ type: "text", text: text.filter(Boolean).join("\n") }], details };
+      const running = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx, show });
+      const masked = running.then((answer) => toolResultOf(answer, masking));
+      return unlessAborted(masked, signal, giveUp, ABORT_GRACE_MS);
     },
   };
+}
+
+/** Every tool's result passes through here, so none can hold output that the hooks have not seen. */
+async function toolResultOf(
+  { result, data, details }: Answer,
+  masking: Masking,
+): Promise<AgentToolResult<{ brief: Brief }>> {
+  const paragraphs = await masking.paragraphs(result.paragraphs);
+  const byOriginal = new Map(result.paragraphs.map((original, index) => [original, paragraphs[index]]));
+  const masked = (originals: Paragraph[]): Paragraph[] => originals.flatMap((each) => byOriginal.get(each) ?? []);
+  return {
+    content: [{ type: "text", text: textOf(paragraphs) }],
+    structuredContent: asJson({ ...data(masked), message: messageIn(paragraphs) }),
+    details: { ...details, brief: briefOf(result.summary, result.hidesOutput ? [] : paragraphs) },
+  };
+}
+
+/** A copy without the fields that are undefined. */
+function asJson(value: object): ReturnType<typeof JSON.parse> {
+  return JSON.parse(JSON.stringify(value));
 }
 
 function giveUp(): never {
   throw new Error("The call was aborted before it had finished. MonitorList and LoopList show what came of it.");
 }
 
-/** Arguments as models really send them. A parameter that is not ours is refused, since ignoring it could lose a wake. */
-function tidy(args: unknown, { properties, required }: ToolText): Record<string, unknown> {
-  const names = Object.keys(properties);
-  const tidied: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(names.length > 0 && typeof args === "object" ? (args ?? {}) : {})) {
-    if (value === null || value === undefined || (value === "" && !required.includes(name))) continue;
-    if (!names.includes(name)) throw new Error(`There is no parameter "${name}". This tool takes ${names.join(", ")}.`);
-    const field = properties[name];
-    if (field?.type !== "string") tidied[name] = value;
-    else if (field.enum) tidied[name] = asText(name, value).trim().toLowerCase();
-    else if (value !== false || TAKES_ANY_VALUE.includes(name)) tidied[name] = asText(name, value);
-  }
-  return tidied;
-}
-
-/** As JSON, a list of patterns would be a pattern for single letters, and `true` one for that word. */
-function asText(name: string, value: unknown): string {
-  if (typeof value === "string") return value;
-  if (typeof value === "number" || TAKES_ANY_VALUE.includes(name)) return JSON.stringify(value);
-  if (name === "keys" && Array.isArray(value)) return value.join(" ");
-  throw new Error(`${name} must be one string, and not ${cut(JSON.stringify(value), 120)}.`);
-}
-
-/** An id as the transcript shows it. */
-export function label(id: unknown): string {
-  return id === undefined ? "" : `#${String(id).replace(/^\s*#/, "")}`;
+/** An id or a name as the transcript shows it. */
+export function label(given: unknown): string {
+  const text = String(given ?? "");
+  return isId(text) ? `#${text.replace(/^\s*#/, "")}` : text;
 }
 
 /** Pi documents the id of a call that another tool makes as `<parent id>/<n>`. */

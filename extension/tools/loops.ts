@@ -1,15 +1,16 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { createdResult, loopList, loopUpdatedResult, managedResult } from "../../src/agent/loop-results.ts";
+import { createdResult, loopListResult, loopUpdatedResult, managedResult } from "../../src/agent/loop-results.ts";
+import { ID_SCHEMA, LOOP_LIST_SCHEMA, LOOP_SCHEMA, loopData } from "../../src/agent/structured.ts";
 import { LOOP_CREATE, LOOP_DELETE, LOOP_LIST, LOOP_UPDATE } from "../../src/agent/tools.ts";
 import { currentLoops, withPromptFile } from "../loops.ts";
 import type { Session } from "../session.ts";
 import { defineTool, label, READS, REMOVES, RUNS_COMMANDS, UPDATES } from "./define.ts";
 
 export function loopTools(session: Session): ToolDefinition[] {
-  const { kit } = session;
   return [
-    defineTool(kit, LOOP_CREATE, {
+    defineTool(session, LOOP_CREATE, {
       annotations: RUNS_COMMANDS,
+      outputSchema: LOOP_SCHEMA,
       summary: ({ trigger, prompt }) => [trigger, prompt && `· ${prompt}`],
       async run(args, { id, ctx, signal }) {
         const request = withPromptFile(session, { ...args, origin: id, isFromAgent: !session.typedLoops.isAwaited });
@@ -21,28 +22,39 @@ export function loopTools(session: Session): ToolDefinition[] {
         signal?.throwIfAborted();
         const created = await call.createLoop(request);
         session.typedLoops.isAwaited = false;
-        return { text: createdResult(created, session.isAttended), details: { loopId: created.loop.id } };
+        const { loop } = created;
+        return {
+          result: createdResult(created, session.isAttended),
+          data: () => loopData(loop),
+          details: { loopId: loop.id },
+        };
       },
     }),
-    defineTool(kit, LOOP_UPDATE, {
+    defineTool(session, LOOP_UPDATE, {
       annotations: UPDATES,
+      outputSchema: ID_SCHEMA,
       summary: ({ id, status, nextInterval }) => [label(id), status, nextInterval && `in ${nextInterval}`],
       async run({ id, ...update }) {
         const loop = await (await session.host.own()).call.updateLoop(id, update);
-        return { text: loopUpdatedResult(loop, update.status, Date.now()) };
+        return { result: loopUpdatedResult(loop, update.status, Date.now()), data: () => ({ id: loop.id }) };
       },
     }),
-    defineTool(kit, LOOP_LIST, {
+    defineTool(session, LOOP_LIST, {
       annotations: READS,
+      outputSchema: LOOP_LIST_SCHEMA,
       summary: () => [],
-      run: async () => ({ text: [loopList(await currentLoops(session))] }),
+      async run() {
+        const state = await currentLoops(session);
+        return { result: loopListResult(state), data: () => ({ loops: state.loops.map(loopData) }) };
+      },
     }),
-    defineTool(kit, LOOP_DELETE, {
+    defineTool(session, LOOP_DELETE, {
       annotations: REMOVES,
+      outputSchema: ID_SCHEMA,
       summary: ({ id, action }) => [label(id), action],
       async run({ id, action = "delete" }) {
         const loop = await (await session.host.own()).call.manageLoop(id, action, "agent");
-        return { text: managedResult(loop, action, Date.now()) };
+        return { result: managedResult(loop, action, Date.now()), data: () => ({ id: loop.id }) };
       },
     }),
   ];

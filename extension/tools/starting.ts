@@ -1,16 +1,15 @@
 // The tool calls that can start a command, and then wait for it to be ready.
-import { GAVE_WAY } from "../../src/agent/monitor-facts.ts";
-import { endedEarlyResult, startedResult, updatedResult } from "../../src/agent/monitor-results.ts";
+import { type ReadyWait, startedResult, updatedResult } from "../../src/agent/monitor-results.ts";
 import type { ArgumentsOf, MONITOR_UPDATE } from "../../src/agent/tools.ts";
-import { isKeptTwin, refuseTakenPort } from "../../src/client/taken-port.ts";
+import { refuseRestartOnTakenPort, refuseStartOnTakenPort } from "../../src/client/taken-port.ts";
 import type { MonitorRequest } from "../../src/monitors/spec.ts";
-import type { ReadyAnswer } from "../../src/protocol/calls.ts";
+import type { MonitorChange } from "../../src/protocol/calls.ts";
+import { READY_WAIT_MS } from "../../src/state/limits.ts";
 import type { MonitorView } from "../../src/state/views.ts";
-import { MINUTE } from "../../src/time/duration.ts";
 import type { Session } from "../session.ts";
-import type { Answer, Call } from "./define.ts";
+import { type Answer, type Call, monitorAnswer } from "./define.ts";
 
-const READY_WAIT_MS = MINUTE;
+type UpdateArguments = Omit<ArgumentsOf<typeof MONITOR_UPDATE>, "monitorId">;
 
 export async function startMonitor(session: Session, request: MonitorRequest, call: Call): Promise<Answer> {
   const { project, host } = session;
@@ -18,55 +17,53 @@ export async function startMonitor(session: Session, request: MonitorRequest, ca
   // First, so that the user is not asked about a command that would be refused anyway.
   const spec = await engine.checkMonitor(request);
   if (request.command !== undefined) await session.permissions.allowCommand(request.command, call, spec.cwd);
-  if (typeof spec.ready?.port === "number")
-    await refuseTakenPort(project, spec.ready.port, (holder) => isKeptTwin(holder, request, spec));
+  await refuseStartOnTakenPort(project, spec, request.keep === true);
   const started = await project.start(request, session.shell, call.signal);
   const { monitor } = started;
   if (call.signal?.aborted && !started.wasRunning) {
     await engine.stopMonitor(monitor.id);
     throw new Error("The call was aborted, so its command has been stopped.");
   }
-  const ready = monitor.owner?.holder === host.holder ? await awaitReady(session, monitor, call) : undefined;
+  const wait = monitor.owner?.holder === host.holder ? await awaitReady(session, monitor, call) : undefined;
   const caller = { holder: host.holder, isAttended: session.isAttended };
-  const text = ready?.hasEnded
-    ? endedEarlyResult(started, ready.text)
-    : startedResult(started, request, caller, ready?.text);
-  return { text, details: { monitorId: monitor.id } };
+  const answer = monitorAnswer(wait?.monitor ?? monitor, startedResult(started, request, caller, wait));
+  return { ...answer, details: { monitorId: monitor.id } };
 }
 
-export async function updateMonitor(
-  session: Session,
-  { monitorId, restart, ...change }: ArgumentsOf<typeof MONITOR_UPDATE>,
-  call: Call,
-): Promise<Answer> {
-  const engine = await session.project.engineOf(monitorId);
+export async function updateMonitor(session: Session, id: string, given: UpdateArguments, call: Call): Promise<Answer> {
+  const { project } = session;
+  const { restart } = given;
+  const change = changeOf(given);
   if (restart) {
-    const { id, kind, command, cwd, ready } = await engine.awaitMonitor(monitorId, -1);
-    if (kind !== "herdr") await session.permissions.allowCommand(command, call, cwd);
-    if (ready?.port) await refuseTakenPort(session.project, ready.port, (holder) => holder.id === id);
+    const monitor = await (await project.engineOf(id)).awaitMonitor(id, -1);
+    if (monitor.kind !== "herdr") await session.permissions.allowCommand(monitor.command, call, monitor.cwd);
+    await refuseRestartOnTakenPort(project, monitor);
     call.signal?.throwIfAborted();
   }
-  const { before, after } = await engine.updateMonitor(monitorId, {
-    ...change,
-    restartWith: restart ? session.shell : undefined,
-  });
-  const ready = restart ? await awaitReady(session, after, call) : undefined;
-  return { text: ready?.hasEnded ? [ready.text] : updatedResult(before, after, { ...change, restart }, ready?.text) };
+  const updated = await project.update(id, { ...change, restartWith: restart ? session.shell : undefined });
+  const wait = restart ? await awaitReady(session, updated.after, call) : undefined;
+  const ignoresKeep = given.keep === false && change.keep === undefined;
+  const result = updatedResult(updated, { restart, match: change.match, ignoresKeep }, wait);
+  return monitorAnswer(wait?.monitor ?? updated.after, result);
+}
+
+/** A model that must fill every field sends zeros for no progress, and `keep: false` beside whatever it does want. */
+function changeOf({ restart, match, current, total, message, keep }: UpdateArguments): MonitorChange {
+  const progress = { current: current || total ? current : undefined, total: total || undefined, message };
+  const asksForMore = restart || [match, ...Object.values(progress)].some((value) => value !== undefined);
+  return { ...progress, match, keep: keep === false && asksForMore ? undefined : keep };
 }
 
 async function awaitReady(
   { project, waits }: Session,
   { id, ready }: MonitorView,
   call: Call,
-): Promise<ReadyAnswer | undefined> {
+): Promise<ReadyWait | undefined> {
   if (!ready) return undefined;
-  return waits.during(call, {
+  return waits.during<ReadyWait>(call, {
     project,
     monitorId: id,
     wait: (signal) => project.awaitReady(id, READY_WAIT_MS, signal),
-    async giveWay() {
-      const { hasEnded, text } = await project.awaitReady(id, 0, call.signal);
-      return { hasEnded, text: `${GAVE_WAY}\n${text}` };
-    },
+    giveWay: async () => ({ ...(await project.awaitReady(id, 0, call.signal)), gaveWay: true }),
   });
 }

@@ -3,6 +3,7 @@ import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts"
 import { countdown, describeLoop, describeTime } from "../state/describe.ts";
 import type { LoopView, Snapshot } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
+import { type Result, resultOf } from "./result.ts";
 
 /** Under Pi's limit for a tool's output. */
 const LIST_LENGTH = 40_000;
@@ -26,20 +27,38 @@ export function describeCreated({ loop, recurring, twinId }: CreatedLoop): strin
   ];
 }
 
-export function createdResult(created: CreatedLoop, isAttended: boolean): string[] {
-  const advice = isAttended
-    ? "You will be woken with its prompt. Do not poll: carry on, or end your turn."
-    : "This is a print run, which does not wait for loops. The loop stays saved with the session.";
-  return [...describeCreated(created), advice];
+export function createdResult(created: CreatedLoop, isAttended: boolean): Result {
+  const { id, readOnly, check, isGoal } = created.loop;
+  const [state = "", facts = "", twin] = describeCreated(created);
+  return resultOf(
+    [state, facts],
+    [
+      twin,
+      readOnly &&
+        "In those wakes you have no bash, and so no git or curl: only read, grep, find, ls and the listing tools.",
+      check !== undefined &&
+        "If the check prints a time or a counter, you are woken at each tick, so keep its output stable.",
+      isAttended
+        ? "It fires only while this Pi is open, and its wakes wait until you have ended your turn. Do not poll: carry on, or end your turn."
+        : "This is a print run, which does not wait for loops. The loop stays saved with the session.",
+      isGoal ? 'LoopUpdate with "completed" ends it.' : created.recurring && `LoopDelete with id "${id}" ends it.`,
+    ],
+  );
 }
 
-export function loopUpdatedResult(loop: LoopView, status: LoopUpdate["status"], now: number): string[] {
-  if (status === "completed") return [`Loop #${loop.id} is completed.`];
-  return [`Loop #${loop.id} ${howItGoesOn(loop, now)}.`, "Its state is saved. End your turn now."];
+export function loopUpdatedResult(loop: LoopView, status: LoopUpdate["status"], now: number): Result {
+  if (status === "completed") return resultOf(`Loop #${loop.id} is completed.`);
+  return resultOf(`Loop #${loop.id} ${howItGoesOn(loop, now)}.`, ["Its state is saved. End your turn now."]);
 }
 
-export function managedResult(loop: LoopView, action: LoopAction, now: number): string[] {
-  return [`Loop #${loop.id} ${action === "delete" ? "is deleted" : howItGoesOn(loop, now)}.`];
+export function managedResult(loop: LoopView, action: LoopAction, now: number): Result {
+  return resultOf(`Loop #${loop.id} ${action === "delete" ? "is deleted" : howItGoesOn(loop, now)}.`);
+}
+
+export function loopListResult(state: Pick<Snapshot, "loops" | "loopsProblem">): Result {
+  const text = loopList(state);
+  const summary = state.loops.map(({ id, name, status }) => `Loop #${id}: ${name} (${status})`);
+  return { paragraphs: [text], summary: summary.length > 0 ? summary : text.split("\n") };
 }
 
 function howItGoesOn({ status, pauseReason, nextFireAt, isGoal, schedule }: LoopView, now: number): string {

@@ -11,16 +11,25 @@ import {
   monitorLabel,
   plural,
 } from "../state/describe.ts";
-import type { Ending, MonitorView, ScreenView } from "../state/views.ts";
+import type { Ending, MonitorView, Phase, ScreenView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { roughDuration } from "../time/duration.ts";
-import type { Paragraph } from "./message.ts";
+import type { Output, Paragraph } from "../wakes/section.ts";
+import { whyOutputMayBeLate } from "./moved-call.ts";
 
-/** Under Pi's limit of 50 KB for a tool's output, with room for what surrounds the lines. */
-export const RESULT_BYTES = 45 * 1024;
 export const STARTED_BY = { user: "The user started it.", script: "A script started it, with pi-monitors run." };
 export const GAVE_WAY = "The user has sent a message, so the wait has ended early.";
 const LONGEST_COMMAND = 2000;
+
+/** Some of a monitor's output, with what a hook on Pi's bash tool would know of it. */
+export function outputOf({ command, phase }: MonitorView, kind: Output["kind"], text: string): Output {
+  const hasTimedOut = phase.status === "stopped" && phase.by === "timeout";
+  return { text, kind, command, hasFailed: phase.status === "error" || phase.status === "down" || hasTimedOut };
+}
+
+export function lateOutputHint({ isMovedCall, command }: MonitorView): string | undefined {
+  return isMovedCall ? whyOutputMayBeLate(command) : undefined;
+}
 
 export function notYours({ owner }: MonitorView): string {
   return owner
@@ -45,12 +54,7 @@ export function headingOfScreen({ row, column }: ScreenView): string {
   return `Its screen, with the cursor in row ${row}, column ${column}:`;
 }
 
-export function asPrompts(prompts: string[]): string[] {
-  return prompts.map((prompt) => `Prompt: ${prompt}`);
-}
-
-/** The status, and what the command claims about itself. */
-export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
+export function stateOf(monitor: MonitorView, now: number): string {
   const { phase, restarts, lastOutputAt, keep, ready } = monitor;
   const facts = [
     describePhase(monitor, now),
@@ -61,22 +65,21 @@ export function statusOf(monitor: MonitorView, now: number): Paragraph[] {
     keep && "kept",
     monitor.isMuted && "muted by the user, so its wakes wait",
   ];
-  return [
-    `${monitorLabel(monitor)}: ${facts.filter(Boolean).join("; ")}`,
-    ...(phase.status === "running" ? [] : adviceOn(phase)),
-    ...claimsOf(monitor),
-  ];
+  return `${monitorLabel(monitor)}: ${facts.filter(Boolean).join("; ")}`;
 }
 
-export function claimsOf({ progress, outcome }: MonitorView): Paragraph[] {
+/** What the command claims about itself. */
+export function claimsOf(monitor: MonitorView): Paragraph[] {
+  const { progress, outcome } = monitor;
   const claims = [
     progress && `Progress: ${describeProgress(progress)}`,
     outcome && `Reported outcome (unverified): ${describeOutcome(outcome)}`,
   ].filter(Boolean);
-  return claims.length > 0 ? [{ output: claims.join("\n") }] : [];
+  return claims.length > 0 ? [outputOf(monitor, "claims", claims.join("\n"))] : [];
 }
 
-export function adviceOn(ending: Ending): string[] {
+export function adviceOn(ending: Phase): string[] {
+  if (ending.status === "running") return [];
   const { leftovers } = ending.exit;
   const advice = [
     ending.status === "stopped" && adviceOnStop(ending),

@@ -1,8 +1,8 @@
 import type { MonitorNote, Remark } from "../monitors/news.ts";
 import { describeLackOfPty, describeLog, describePhase, describePorts, monitorLabel } from "../state/describe.ts";
-import type { Section } from "../wakes/source.ts";
-import { lastFilled, sectionOf, withBrief } from "./message.ts";
-import { adviceOn, claimsOf, commandAndFolder, STARTED_BY } from "./monitor-facts.ts";
+import type { Section } from "../wakes/section.ts";
+import { sectionOf } from "./message.ts";
+import { adviceOn, claimsOf, commandAndFolder, outputOf, STARTED_BY } from "./monitor-facts.ts";
 
 /** What the model and the person read. The other remarks are worded from more than their name. */
 const REMARKS: Partial<Record<Remark, { model: string; person: string }>> = {
@@ -15,6 +15,7 @@ const REMARKS: Partial<Record<Remark, { model: string; person: string }>> = {
   },
   muted: { model: "The user has muted it, so it does not wake you until they unmute it.", person: "You muted it." },
   unmuted: { model: "The user has unmuted it, so it wakes you again.", person: "You unmuted it." },
+  "listens-again": { model: "It listens again.", person: "It listens again." },
   "handed-back": {
     model: "The user took its terminal over, and has handed it back. MonitorOutput shows how it stands now.",
     person: "You took its terminal over, and handed it back.",
@@ -43,19 +44,19 @@ export function monitorNote({ monitor, spec, remarks, backlog, cleared }: Monito
     `${cleared === 1 ? "1 match was" : `${cleared} matches were`} withdrawn, as the command has cleared its screen since.`;
   const lines = backlog.lineCount > 0 ? backlog.render() : undefined;
   const promisesWakes = phase.status === "running" && isNewToAgent && !monitor.isMuted;
-  const section = sectionOf(`${monitorLabel(monitor)}: ${state}`, [
+  const paragraphs = [
     remarks.includes("started") && spec.startedBy && STARTED_BY[spec.startedBy],
     said.map(({ model }) => model).join(" "),
     withdrawal,
     (isNewToAgent || isGone) && commandAndFolder(monitor),
     promisesWakes && describeLackOfPty(monitor),
     promisesWakes && `You will be woken when ${wakesOn.join(", or when ")}.`,
-    ...(phase.status === "running" ? [] : adviceOn(phase)),
+    ...adviceOn(phase),
     ...(isNewToAgent ? claimsOf(monitor) : []),
-    ...(lines === undefined ? [] : ["Lines that came meanwhile:", { output: lines }, describeLog(monitor.log)]),
-  ]);
-  return withBrief(section, {
-    items: [...said.map(({ person }) => person), ...(withdrawal ? [withdrawal] : [])],
-    output: lastFilled(lines?.split("\n") ?? []),
-  });
+    ...(lines === undefined
+      ? []
+      : ["Lines that came meanwhile:", outputOf(monitor, "matches", lines), describeLog(monitor.log)]),
+  ];
+  const summary = [...said.map(({ person }) => person), ...(withdrawal ? [withdrawal] : [])];
+  return sectionOf(`${monitorLabel(monitor)}: ${state}`, paragraphs, summary);
 }

@@ -1,40 +1,43 @@
 // What the model is told of a command that was given `ready`.
-import type { Notice } from "../monitors/news.ts";
-import type { MonitorSpec } from "../monitors/spec.ts";
+import type { StillRunning } from "../monitors/ready-answer.ts";
 import { describePorts, describeReady } from "../state/describe.ts";
-import type { MonitorView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { roughDuration, runTime } from "../time/duration.ts";
-import { excerptOf } from "../wakes/excerpt.ts";
-import { type Paragraph, textOf } from "./message.ts";
+import type { OptionalParagraphs } from "./message.ts";
+import { headingOfCause, outputOf } from "./monitor-facts.ts";
+import { type Result, resultOf } from "./result.ts";
 
-export const SHOWN_FIRST_LINES = 40;
-
-export function readyResult(monitor: MonitorView, firstLines: string[], now: number): string {
-  const status = `It is ${describeReady(monitor)}, after ${runTime(now - monitor.startedAt)}.`;
-  return textOf([status, ...linesUnder("First lines:", firstLines)]);
-}
-
-export function notReadyResult(
-  monitor: MonitorView,
-  { ready }: MonitorSpec,
-  lastLines: string[],
-  failure: Notice | undefined,
-  now: number,
-): string {
+export function readinessResult(answer: StillRunning): Result {
+  const { monitor, answeredAt, problem, matches, lines, hasPrinted } = answer;
+  const linesUnder = (heading: string): OptionalParagraphs =>
+    lines === "" ? [!hasPrinted && "It has printed nothing."] : [heading, outputOf(monitor, "lines", lines)];
+  if (monitor.ready?.isReached && !monitor.ready.hasStoppedListening) {
+    const state = `It is ${describeReady(monitor)}, after ${runTime(answeredAt - monitor.startedAt)}.`;
+    return resultOf(state, linesUnder("First lines:"));
+  }
   const ports = describePorts(monitor.ports);
-  const lack =
-    ready?.pattern === undefined
-      ? `nothing listens on ${ready?.port === "any" ? "a port" : `port ${ready?.port}`}`
-      : `no line has fitted /${oneLine(ready.pattern)}/`;
-  const status =
-    failure?.kind === "ready-failed"
-      ? `It runs, but there is no telling when it is ready. ${failure.reason}`
-      : `It is not ready yet after ${roughDuration(now - monitor.startedAt)}: ${lack}.\nYou will be woken when it is.`;
-  return textOf([status, ...(ports ? [`It listens on ${ports}.`] : []), ...linesUnder("Last lines:", lastLines)]);
+  const cause = problem?.kind === "start-error" ? problem.cause : undefined;
+  return resultOf(describeNotReady(answer), [
+    cause && "It has printed an error, and nothing since, but its command still runs.",
+    problem?.kind !== "ready-failed" && !monitor.ready?.isReached && "You will be woken when it is ready.",
+    ports && `It listens on ${ports}.`,
+    ...(cause ? [headingOfCause(cause), outputOf(monitor, "errors", cause.text)] : []),
+    ...(matches ? ["The wait has ended, as these lines fit match:", outputOf(monitor, "matches", matches)] : []),
+    ...linesUnder("Last lines:"),
+  ]);
 }
 
-function linesUnder(heading: string, lines: string[]): Paragraph[] {
-  if (lines.length === 0) return ["It has printed nothing."];
-  return [heading, { output: excerptOf(lines.join("\n")) }];
+function describeNotReady(answer: StillRunning): string {
+  const { monitor, answeredAt, problem } = answer;
+  if (monitor.ready?.hasStoppedListening) return "It was ready, but has stopped listening.";
+  if (problem?.kind === "ready-failed") return `It runs, but there is no telling when it is ready. ${problem.reason}`;
+  return `It is not ready yet after ${roughDuration(answeredAt - monitor.startedAt)}: ${describeLack(answer)}.`;
+}
+
+function describeLack({ wanted, lastStatus }: StillRunning): string {
+  if (wanted?.pattern !== undefined) return `no line has fitted /${oneLine(wanted.pattern)}/`;
+  if (wanted?.url !== undefined) {
+    return `${oneLine(wanted.url)} ${lastStatus === undefined ? "does not answer" : `answers with status ${lastStatus}`}`;
+  }
+  return wanted?.port === "any" ? "it serves on no port" : `nothing listens on port ${wanted?.port}`;
 }

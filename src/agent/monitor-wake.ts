@@ -1,14 +1,34 @@
-import { gistOf } from "../diagnostics/gist.ts";
 import { LAST_LINES } from "../monitors/failure.ts";
 import { isCalledOff, type MonitorWake, type Notice, promptsFor } from "../monitors/news.ts";
-import { describeLog, describeOutcome, describePhase, describeReady, monitorLabel, plural } from "../state/describe.ts";
+import { CLOSED_FOR_MS } from "../monitors/port-watch.ts";
+import type { Cause } from "../output/cause.ts";
+import {
+  describeLog,
+  describeOutcome,
+  describePhase,
+  describePorts,
+  describeReady,
+  monitorLabel,
+  plural,
+} from "../state/describe.ts";
 import type { MonitorView } from "../state/views.ts";
 import { cutBytes } from "../text/text.ts";
 import { roughDuration, SECOND } from "../time/duration.ts";
-import { excerptOf, SOURCE_BYTES } from "../wakes/excerpt.ts";
-import type { Section } from "../wakes/source.ts";
-import { BRIEF_LINES, lastFilled, outputLines, type Paragraph, sectionOf, withBrief } from "./message.ts";
-import { adviceOn, asPrompts, commandAndFolder, headingOfCause, headingOfScreen, STARTED_BY } from "./monitor-facts.ts";
+import { excerptOf, SOURCE_BYTES, withoutRepeats } from "../wakes/excerpt.ts";
+import { type Output, outputsIn, type Paragraph, type Section } from "../wakes/section.ts";
+import { describeEarlierOutput } from "./earlier-output.ts";
+import { sectionOf } from "./message.ts";
+import {
+  adviceOn,
+  commandAndFolder,
+  headingOfCause,
+  headingOfScreen,
+  lateOutputHint,
+  outputOf,
+  STARTED_BY,
+} from "./monitor-facts.ts";
+import { monitorPrompts } from "./prompts.ts";
+import { repeatNotice } from "./repeats.ts";
 
 const LAST_LINES_AFTER_ERRORS = 8;
 const LINES_SINCE = 8;
@@ -16,6 +36,14 @@ const LINES_SINCE = 8;
 const LINES_BYTES = 1024;
 const OUTCOME_BYTES_BESIDE_ERRORS = 300;
 const LINES_SINCE_BYTES = 800;
+const NOTICES_WITH_TAIL: Notice["kind"][] = [
+  "silent",
+  "stderr-only",
+  "ready",
+  "question",
+  "start-error",
+  "port-closed",
+];
 
 export function monitorWake(wake: MonitorWake): Section {
   const { monitor, spec, batch } = wake;
@@ -24,64 +52,82 @@ export function monitorWake(wake: MonitorWake): Section {
   const count = lines.lineCount;
   const news = [
     count > 0 && (spec.match === undefined ? plural(count, "new line") : `matching output, ${plural(count, "line")}`),
-    signal && `reports ${signal.status}`,
+    signal && "reports an outcome",
     ...notices.map(({ title }) => title),
-    ending && describePhase(monitor, ending.endedAt),
+    monitor.phase.status !== "running" && describePhase(monitor, wake.now),
   ];
   const isGone = ending?.status === "stopped" && (ending.by === "crash" || ending.by === "unattended");
-  const output = outputOf(wake);
-  const section = sectionOf(`${monitorLabel(monitor)}: ${news.filter(Boolean).join("; ")}`, [
+  const output = outputParagraphs(wake);
+  const isFromEarlierRun = count > 0 && batch.heard !== undefined && batch.heard.firstAt < monitor.startedAt;
+  return sectionOf(`${monitorLabel(monitor)}: ${news.filter(Boolean).join("; ")}`, [
     spec.startedBy && STARTED_BY[spec.startedBy],
     (spec.startedBy !== undefined || isGone) && commandAndFolder(monitor),
-    ...asPrompts(promptsFor(spec, batch)),
+    ...monitorPrompts(promptsFor(spec, batch), spec.startedBy),
     ...notices.map(({ advice }) => advice),
-    ending && !isCalledOff(ending) && monitor.ready?.isReached === false && "It ended before it was ready.",
+    ending && !isCalledOff(ending) && describeEndOfServer(monitor),
     ...(ending ? adviceOn(ending) : []),
+    isFromEarlierRun &&
+      `It was restarted ${roughDuration(wake.now - monitor.startedAt)} ago, after the first of these lines.`,
+    repeatNotice(wake, outputsIn(output)),
     ...output,
     describeLog(monitor.log),
   ]);
-  return withBrief(section, { output: briefOf(wake, outputLines(output)) });
 }
 
-/** The cause of the wake: its errors, its match, what the command claims, or else how its output ends. */
-function briefOf({ batch: { lines, signal, ending }, monitor }: MonitorWake, outputs: string[][]): string[] {
-  const hasFailed = ending !== undefined && ending.status !== "completed";
-  const hasClaim = (signal ?? (ending && monitor.outcome)) !== undefined;
-  const [first = []] = hasClaim && (hasFailed || lines.lineCount > 0) ? outputs.slice(1) : outputs;
-  return hasFailed || lines.lineCount > 0 ? gistOf(first, BRIEF_LINES) : lastFilled(first);
+function describeEndOfServer({ ready }: MonitorView): string | undefined {
+  if (!ready) return undefined;
+  return ready.isReached ? "It had been ready, and no one has asked it to stop." : "It ended before it was ready.";
 }
 
-/** The outcome, the errors, the lines and the log's tail, which share the source's bytes. */
-function outputOf(wake: MonitorWake): Paragraph[] {
+/** The outcome, the errors, the lines and the log's tail, which share the source's bytes. No line is shown twice. */
+function outputParagraphs(wake: MonitorWake): Paragraph[] {
+  const { monitor } = wake;
   const { lines, signal, ending } = wake.batch;
-  const cause = ending && wake.cause;
+  const cause = causeIn(wake);
   const paragraphs: Paragraph[] = [];
+  const shown = new Set<string>();
   let room = SOURCE_BYTES;
-  const add = (heading: string, output: string): void => {
-    paragraphs.push(heading, { output });
-    room -= Buffer.byteLength(output);
+  const add = (heading: string, kind: Output["kind"], text: string): void => {
+    paragraphs.push(heading, outputOf(monitor, kind, text));
+    room -= Buffer.byteLength(text);
+    for (const line of text.split("\n")) shown.add(withoutRepeats(line));
   };
-  const outcome = signal ?? (ending && wake.monitor.outcome);
+  const outcome = signal ?? (ending && monitor.outcome);
   if (outcome) {
     const bytes = cause ? OUTCOME_BYTES_BESIDE_ERRORS : room - LINES_BYTES;
-    add("Reported outcome (its own, unverified claim):", cutBytes(describeOutcome(outcome), bytes));
+    add("Reported outcome (its own, unverified claim):", "outcome", cutBytes(describeOutcome(outcome), bytes));
   }
-  if (cause) add(headingOfCause(cause), cause.text);
-  const amongErrors = new Set(cause?.text.split("\n"));
-  const matched = cause ? lines.without((line) => amongErrors.has(line) || line === "") : lines;
+  if (cause) add(headingOfCause(cause), "errors", cause.text);
+  const matched = cause ? lines.without((line) => shown.has(line) || line === "") : lines;
   const hasTail = wantsTail(wake);
   const since = hasTail ? "" : linesSince(wake);
-  if (matched.lineCount > 0)
-    add(`Lines${ageOf(wake)}:`, matched.render(hasTail ? Math.floor(room / 2) : room - Buffer.byteLength(since)));
-  if (since) add("Its last lines since then, which may have overtaken them:", since);
+  if (matched.lineCount > 0) {
+    const bytes = hasTail ? Math.floor(room / 2) : room - Buffer.byteLength(since);
+    add(`Lines${ageOf(wake)}:`, "matches", matched.render(bytes));
+  }
+  if (since) add("Its last lines since then, which may have overtaken them:", "lines", since);
   if (!hasTail) return paragraphs;
-  const tail = wake
-    .lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES)
-    .filter((line) => !amongErrors.has(line));
-  if (tail.length > 0)
-    add(wake.monitor.screen ? headingOfScreen(wake.monitor.screen) : "Last lines:", excerptOf(tail.join("\n"), room));
-  else if (!cause) paragraphs.push("It has printed nothing.");
-  return paragraphs;
+
+  const closing = wake.batch.notices.find((notice) => notice.kind === "port-closed");
+  const last = wake.lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES, closing?.logEnd);
+  const tail = monitor.screen ? last : last.filter((line) => !shown.has(line));
+  if (monitor.screen) add(headingOfScreen(monitor.screen), "lines", excerptOf(tail.join("\n"), room));
+  else if (tail.length > 0)
+    add(closing ? "Last lines:" : headingOfTail(monitor, last.length), "lines", excerptOf(tail.join("\n"), room));
+  else if (last.length === 0 && !cause)
+    paragraphs.push(closing ? "It has printed nothing since." : "It has printed nothing.");
+  // When a command ends, what it has held back comes out.
+  const hint = (!ending || last.length === 0) && lateOutputHint(monitor);
+  return hint ? [...paragraphs, hint] : paragraphs;
+}
+
+function causeIn({ batch: { ending, notices }, cause }: MonitorWake): Cause | undefined {
+  return ending ? cause : notices.flatMap((notice) => ("cause" in notice && notice.cause) || []).at(-1);
+}
+
+function headingOfTail({ log }: MonitorView, shownLines: number): string {
+  const earlier = describeEarlierOutput(log, shownLines);
+  return earlier ? `Left out: ${earlier}, which MonitorOutput can read. Last lines:` : "Last lines:";
 }
 
 function isOld({ batch: { heard, lines }, now }: MonitorWake): boolean {
@@ -109,7 +155,7 @@ function linesSince(wake: MonitorWake): string {
 }
 
 function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {
-  if (notices.some(({ kind }) => ["silent", "stderr-only", "ready", "question"].includes(kind))) return true;
+  if (notices.some(({ kind }) => NOTICES_WITH_TAIL.includes(kind))) return true;
   if (!ending || isCalledOff(ending)) return false;
   // A watcher that ends well has had each of its lines delivered already.
   return !(spec.kind === "watcher" && ending.status === "completed");
@@ -119,6 +165,16 @@ function noticeText(notice: Notice, monitor: MonitorView): { title: string; advi
   switch (notice.kind) {
     case "ready":
       return { title: describeReady(monitor) };
+    case "start-error":
+      return {
+        title: "not ready, and silent after an error",
+        advice: "Its command still runs, and you will be woken if it becomes ready.",
+      };
+    case "port-closed":
+      return {
+        title: `no longer listening on ${describePorts(notice.ports)}`,
+        advice: `It has not listened for ${roughDuration(CLOSED_FOR_MS)}, although its command still runs. If it starts again by itself, you get a note.`,
+      };
     case "question":
       return {
         title: "waiting for input",

@@ -1,9 +1,9 @@
 // What the model is told about a session as a whole.
 import { describeAll, describePhase, monitorLabel } from "../state/describe.ts";
-import type { OpenMonitor, Snapshot } from "../state/views.ts";
+import type { LoopSummary, OpenMonitor, Snapshot } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
-import type { Message } from "../wakes/source.ts";
-import { type Item, listSection, messageOf } from "./message.ts";
+import type { Section } from "../wakes/section.ts";
+import { type Item, listSection, type Message, messageOf } from "./message.ts";
 import { commandAndFolder, notYours } from "./monitor-facts.ts";
 
 const START_AGAIN = "No wake will come from them. Start again what is still needed, unless MonitorList shows it.";
@@ -55,6 +55,12 @@ export function loopsLeftBehindNote(loops: { id: string; prompt: string }[]): Me
   return messageOf([listSection(title, items, "They do not fire here. Create again those that are still needed.")]);
 }
 
+export function loopsLostNote(loops: LoopSummary[]): Message {
+  const title = "These loops are gone, as the file in which they were saved is missing";
+  const items = loops.map(({ id, trigger, name }) => ({ fact: `Loop #${id} (${trigger}): ${name}` }));
+  return messageOf([listSection(title, items, "They will not fire. Create again those that are still needed.")]);
+}
+
 /** The last run of a branch in the conversation's tree. */
 export interface LastRun {
   beganAt: number;
@@ -62,7 +68,9 @@ export interface LastRun {
 }
 
 /** After a compaction, or a move to `branch`. That may have missed an end, and still wait for it. */
-export function liveNote({ monitors, loops, takenAt }: Snapshot, branch?: LastRun): Message | undefined {
+export function liveNote(snapshot: Snapshot, branch?: LastRun): Message | undefined {
+  const { loops, takenAt } = snapshot;
+  const monitors = snapshot.monitors.filter(({ isPrivate }) => !isPrivate);
   const itemsOf = (parts: Pick<Snapshot, "monitors" | "loops">): Item[] =>
     describeAll(parts, takenAt).map((fact) => ({ fact }));
   const live = itemsOf({ monitors: monitors.filter(({ phase }) => phase.status === "running"), loops });
@@ -80,10 +88,10 @@ export function liveNote({ monitors, loops, takenAt }: Snapshot, branch?: LastRu
   ]);
 }
 
-export function stillWaitingWake(monitors: OpenMonitor[]): Message {
+export function stillWaitingWake(monitors: OpenMonitor[]): Section {
   const advice = "End your turn to keep waiting, or use MonitorStop on any that will not finish.";
   const items = monitors.map((monitor) => ({ fact: monitorLabel(monitor) }));
-  return messageOf([listSection("This run is still waiting for these monitors", items, advice)]);
+  return listSection("This run is still waiting for these monitors", items, advice);
 }
 
 function goneItem(monitor: OpenMonitor): Item {

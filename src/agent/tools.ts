@@ -10,7 +10,11 @@ export interface ToolText {
   name: string;
   description: string;
   properties: Record<string, Field>;
+  /** Parameters that are accepted, but that the model is not offered. */
+  unlisted?: Record<string, Field>;
   required: readonly string[];
+  /** Lines for the rules in Pi's system prompt. */
+  guidelines?: readonly string[];
 }
 
 type ValueOf<Of extends Field> = Of extends { enum: readonly (infer Choice)[] }
@@ -27,14 +31,15 @@ const flag = (description?: string) => ({ type: "boolean", description }) as con
 const oneOf = <const Choices extends string[]>(...choices: Choices) => ({ type: "string", enum: choices }) as const;
 
 const keep = flag("Outlive Pi. Only if the user asks");
+const monitorId = text("Id or description");
 
 export const WATCH = {
   name: "monitor",
   description:
-    "Start a watcher: a long-lived command, such as a log tail or an event script. Each stdout line wakes you, and it restarts if it crashes. Filter with match, not grep. Then end your turn; never poll.",
+    "Start a watcher, such as tail -n 0 -F or an event script. Each stdout line wakes you. It restarts if it crashes.",
   properties: {
     command: text(),
-    match: text("Regex: only these lines wake you, from stdout or stderr"),
+    match: text("Regex: only these lines wake you; better than grep"),
     prompt: text("What to do when woken"),
     description: text(),
     cwd: text(),
@@ -46,29 +51,40 @@ export const WATCH = {
 export const MONITOR_CREATE = {
   name: "MonitorCreate",
   description:
-    "Run a command in the background (no &). For a build or tests, give onDone. For a dev server, give ready, and match for its errors. A failure always wakes you. Carry on or end your turn; never sleep or poll.",
+    "Run a command in the background (no &). For a build or tests, give onDone. For a server, give ready, and match for its errors. A failure always wakes you, with its errors.",
   properties: {
     command: text(),
     description: text("Short name"),
     cwd: text(),
     timeout: text("Stop it after this much silence, e.g. 10m"),
     onDone: text("Prompt to wake you with when it ends"),
-    onSignal: text(
-      'Prompt to wake you with when it prints {"monitorOutcome":{"status":"…"}}, or the Herdr status changes',
-    ),
-    match: text("Regex: output lines that wake you; better than grep"),
-    ready: text('Return once it is ready: "port", a port number, or a regex for a line'),
-    terminal: flag("Give it a terminal, for MonitorInput"),
+    onSignal: text('Prompt for each {"monitorOutcome":{"status":"…"}} it prints'),
+    match: text("Regex: lines that wake you, with their traces"),
+    ready: text('Return once ready: "port", a port number, a local URL, or a regex for a line'),
+    terminal: flag("Needed for MonitorInput"),
     urgent: flag("Wake you even mid-run"),
     keep,
-    herdrPaneId: text("Watch this Herdr worker instead of a command; needs onSignal"),
   },
+  unlisted: { herdrPaneId: text() },
   required: [],
+  guidelines: [
+    "Use bash for a quick command. Use MonitorCreate for a server, a long job, or one that blocks until something is done (gh run watch); monitor to follow a log; LoopCreate for a schedule, or to poll with check if nothing can block",
+    "Never sleep or poll to wait for a monitor or a loop: end your turn, and you are woken",
+  ],
+} as const;
+
+/** Offered where Herdr is installed or running. */
+export const MONITOR_CREATE_WITH_HERDR = {
+  ...MONITOR_CREATE,
+  properties: {
+    ...MONITOR_CREATE.properties,
+    herdrPaneId: text("Watch this Herdr worker instead of a command; onSignal gets each new status"),
+  },
 } as const;
 
 export const MONITOR_LIST = {
   name: "MonitorList",
-  description: "List monitors, with status, progress and last lines.",
+  description: "List monitors, with status and last lines.",
   properties: {},
   required: [],
 } as const;
@@ -77,11 +93,11 @@ export const MONITOR_OUTPUT = {
   name: "MonitorOutput",
   description: "Read the end of a monitor's output, or search all of it.",
   properties: {
-    monitorId: text(),
+    monitorId,
     tail: number("Lines, default 200"),
     match: text("Regex"),
-    unread: flag("Only what you have not been shown"),
-    wait: text("First wait at most this long for the end, or for a line that fits match, e.g. 30s"),
+    unread: flag("Only what you have not seen"),
+    wait: text("First wait at most this long for the end, or a line that fits match, e.g. 30s"),
   },
   required: ["monitorId"],
 } as const;
@@ -91,8 +107,8 @@ export const MONITOR_INPUT = {
   description: "Type into a terminal monitor, and get its reply or its screen.",
   properties: {
     monitorId: text(),
-    text: text("One line. Enter is added, unless keys follow"),
-    keys: text("tmux names, e.g. Down Down Enter, C-c, Escape, Space, y"),
+    text: text("Enter is added, unless keys follow"),
+    keys: text("tmux names, e.g. Down Enter C-c Escape y"),
     end: flag("Then send end-of-file"),
   },
   required: ["monitorId"],
@@ -100,7 +116,7 @@ export const MONITOR_INPUT = {
 
 export const MONITOR_UPDATE = {
   name: "MonitorUpdate",
-  description: "Restart or change a monitor, or set its progress. Renews its timeout.",
+  description: "Restart or change a monitor, or set its progress.",
   properties: {
     monitorId: text(),
     restart: flag(),
@@ -115,7 +131,7 @@ export const MONITOR_UPDATE = {
 
 export const MONITOR_STOP = {
   name: "MonitorStop",
-  description: "Stop a monitor and its processes, and drop its pending wakes.",
+  description: "Stop a monitor, and drop its pending wakes.",
   properties: { monitorId: text() },
   required: ["monitorId"],
 } as const;
@@ -123,26 +139,24 @@ export const MONITOR_STOP = {
 export const LOOP_CREATE = {
   name: "LoopCreate",
   description:
-    "Wake yourself with a prompt on a schedule, on an event, or until a goal is met. To poll (CI, a deploy), give an interval and check. For a goal, use trigger idle. Recurring loops last 7 days. Then end your turn.",
+    "Wake yourself with a prompt on a schedule, on an event, or until a goal is met (trigger idle). Each wake costs a turn. Lasts 7 days, and fires only while Pi is open.",
   properties: {
     trigger: text(
-      "5m | 0 9 * * 1-5 | in 20m | at 15:30 | an event, e.g. build:done or monitor:error | file:src/**/*.ts | cron:5m event:build:done | idle",
+      "5m | 0 9 * * 1-5 | in 20m | at 15:30 | an event, e.g. monitor:error | file:src/**/*.ts | cron:5m event:build:done | idle",
     ),
     prompt: text(),
-    triggerType: oneOf("cron", "event", "hybrid", "idle"),
     recurring: flag("Default true, but false for an event"),
     maxFires: number(),
-    debounceMs: number("For cron plus event; default 30000"),
-    readOnly: flag("Its wakes may only read"),
-    check: text("Shell command run at each tick; wakes you only when its output or exit code changes"),
+    readOnly: flag("Its wakes have no bash or edit"),
+    check: text("Command run at each tick; wakes you when its output or exit code changes, so print no times"),
   },
+  unlisted: { triggerType: oneOf("cron", "event", "hybrid", "idle"), debounceMs: number() },
   required: ["trigger", "prompt"],
 } as const;
 
 export const LOOP_UPDATE = {
   name: "LoopUpdate",
-  description:
-    "Call once after each wake of an idle (goal) loop: continue while work remains, paused if blocked, completed when done.",
+  description: "Call once after each wake of a goal: continue while work remains, paused if blocked, or completed.",
   properties: {
     id: text(),
     status: oneOf("continue", "paused", "completed"),

@@ -2,7 +2,7 @@ import type { LoopNews } from "../loops/news.ts";
 import type { MonitorNews } from "../monitors/news.ts";
 import type { Writer } from "../wakes/source.ts";
 import { loopExpiry, loopFire, loopReminder } from "./loop-wake.ts";
-import { AUTOMATIC, messageOf } from "./message.ts";
+import { ROOM_BYTES, sectionBytes } from "./message.ts";
 import { monitorNote } from "./monitor-note.ts";
 import { monitorWake } from "./monitor-wake.ts";
 
@@ -23,13 +23,10 @@ export const writer: Writer<News> = {
         return loopExpiry(news.loop, news.pending);
     }
   },
-  message: messageOf,
+  bytesOf: sectionBytes,
+  roomBytes: ROOM_BYTES,
   reminder: {
-    text: `${AUTOMATIC} The last wake met a provider error and is still unanswered: please deal with it now.`,
-    titles: ["Trying the last wake again, after a provider error"],
-  },
-  withdrawal: {
-    text: `${AUTOMATIC} A wake was withdrawn just now, as it no longer applies. There is nothing to do.`,
-    titles: ["This wake was withdrawn, as it no longer applies"],
+    title: "Trying the last wake again, after a provider error",
+    paragraphs: ["It is still unanswered: please deal with it now."],
   },
 };

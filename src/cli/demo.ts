@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { wakeMessage } from "../agent/message.ts";
 import type { Target } from "../client/find.ts";
 import { Host } from "../client/host.ts";
 import type { Shell } from "../process/invocation.ts";
@@ -93,14 +94,14 @@ class DemoSession {
     }
   }
 
-  private async answer({ id, text, fires = [] }: Digest): Promise<void> {
+  private async answer(digest: Digest): Promise<void> {
     const { inboxes } = this.host;
-    await inboxes.confirm(id);
-    for (const { loopId } of fires) {
+    await inboxes.confirm({ id: digest.id });
+    for (const { loopId } of digest.parts.flatMap(({ fire }) => fire ?? [])) {
       const state = this.blockers.get(loopId);
       if (state) await this.host.ownClient?.call.updateLoop(loopId, { status: "paused", state });
     }
     await sleep(THINKING_MS, undefined, { ref: false });
-    await inboxes.runEnded("completed", Math.round(text.length / BYTES_PER_TOKEN));
+    await inboxes.runEnded("completed", Math.round(wakeMessage(digest).text.length / BYTES_PER_TOKEN));
   }
 }

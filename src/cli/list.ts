@@ -59,9 +59,9 @@ export async function printSessions(asJson: boolean): Promise<void> {
 
 function rowsOf({ monitors, loops, takenAt }: Snapshot): string[] {
   return [
-    ...monitors.map(
-      (monitor) => `monitor ${monitor.id}  ${monitor.name}  (${factsOf(monitor, takenAt)})${needOf(monitor)}`,
-    ),
+    ...monitors
+      .filter(({ isSuperseded }) => !isSuperseded)
+      .map((monitor) => `monitor ${monitor.id}  ${monitor.name}  (${factsOf(monitor, takenAt)})${needOf(monitor)}`),
     ...loops.map((loop) => `loop ${loop.id}  ${loop.name}  (${describeLoop(loop, takenAt)})${needOf(loop)}`),
   ];
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command, CommanderError, InvalidArgumentError } from "commander";
 import { findTarget, type Target, type Wish } from "../client/find.ts";
+import { idOf } from "../client/naming.ts";
 import { Project } from "../client/project.ts";
 import { Visitor } from "../client/visitor.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
@@ -12,7 +13,6 @@ import { cleanText } from "../text/text.ts";
 import { parseDuration } from "../time/parse-duration.ts";
 import { printAll, printList, printSessions } from "./list.ts";
 import { printLogs } from "./logs.ts";
-import { idOf } from "./naming.ts";
 import { emit, input, manageLoop, mute, restart, run, stop, stopAll, takeOver, trust, wait } from "./verbs.ts";
 
 const BAD_USAGE = 2;

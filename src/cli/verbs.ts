@@ -1,16 +1,18 @@
 import { constants } from "node:os";
+import { isAbsolute } from "node:path";
 import { attach } from "../client/attach.ts";
 import type { Project } from "../client/project.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
+import { describeEnvironment } from "../monitors/environment.ts";
 import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
 import type { WaitWish } from "../monitors/waiting.ts";
 import { defaultShell } from "../process/default-shell.ts";
 import { quoteForShell } from "../process/quoting.ts";
 import { describeEnding, describeLackOfPty, plural } from "../state/describe.ts";
-import { MAX_TEXT_BYTES } from "../state/limits.ts";
+import { MAX_TEXT_BYTES, READY_WAIT_MS } from "../state/limits.ts";
 import type { Ending } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
-import { settingsPath } from "../system/paths.ts";
+import { realPath, settingsPath } from "../system/paths.ts";
 
 /** As timeout(1) has it. */
 const TIMED_OUT = 124;
@@ -20,7 +22,7 @@ export async function run(project: Project, words: string[], options: MonitorReq
   const command = words.length === 1 ? words[0] : words.map(quoteForShell).join(" ");
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== ""));
   const shell = defaultShell();
-  const request = { ...given, command, cwd: process.cwd(), env: shell.env, startedBy: whoAsks() };
+  const request = { ...given, command, cwd: folderAsTyped(), env: shell.env, startedBy: whoAsks() };
   if (options.ready) await (await import("./ready.ts")).refuseIfPortIsTaken(project, request);
   const { monitor, twinId, wasRunning } = await project.start(request, shell);
   console.log(monitor.id);
@@ -31,7 +33,15 @@ export async function run(project: Project, words: string[], options: MonitorReq
 }
 
 export async function restart(project: Project, id: string): Promise<void> {
-  await (await project.engineOf(id)).restartMonitor(id, defaultShell(), whoAsks());
+  const engine = await project.engineOf(id);
+  const monitor = await engine.awaitMonitor(id, -1);
+  if (monitor.ready) await (await import("../client/taken-port.ts")).refuseRestartOnTakenPort(project, monitor);
+  const environment = await project.restart(monitor, defaultShell(), whoAsks());
+  if (environment)
+    console.error(`pi-monitors: Monitor ${id} is restarted. ${describeEnvironment(environment, "this shell")}`);
+  // A bash call that has turned out to be a server gets its `ready` in the restart.
+  const { ready } = await engine.awaitMonitor(id, -1);
+  if (ready) await (await import("./ready.ts")).untilReady(project, id, READY_WAIT_MS);
 }
 
 export async function input(project: Project, id: string, text: string, end: boolean): Promise<void> {
@@ -57,7 +67,7 @@ export async function manageLoop({ engines }: Project, id: string, action: LoopA
 
 export async function stop(project: Project, id: string): Promise<void> {
   const phase = (await (await project.readerOf(id)).stop(id))?.phase;
-  if (phase?.status === "stopped" && phase.exit.neededSigkill)
+  if (phase?.status === "stopped" && (phase.exit.neededSigkill || phase.exit.unconfirmed))
     console.error(`pi-monitors: Monitor ${id}: ${describeEnding(phase)}`);
 }
 
@@ -113,6 +123,12 @@ export async function trust(folder: string): Promise<void> {
   approve(folder, entries);
   console.log(describeAutoStart(entries));
   console.error("Approved. These start with Pi in this folder, until they change.");
+}
+
+/** The current folder with the links that the shell came through, so that a restart follows them anew. */
+function folderAsTyped(): string {
+  const { PWD } = process.env;
+  return PWD && isAbsolute(PWD) && realPath(PWD) === process.cwd() ? PWD : process.cwd();
 }
 
 /** Pi gives this variable to the commands of its bash tool, and we give it to monitors. */

@@ -68,6 +68,11 @@ export class Client {
     }
   }
 
+  /** From now on it keeps the process alive only while a call is open, during which the watchdog's timer runs. */
+  unref(): void {
+    this.socket.unref();
+  }
+
   /** Closes the connection if the engine is stuck. */
   ping(): void {
     this.call.hello().catch((error) => debug("ping", error));

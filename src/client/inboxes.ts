@@ -1,7 +1,7 @@
-import type { LeaseStatus } from "../protocol/lease.ts";
+import type { LeaseStatus, ShownLines } from "../protocol/lease.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
-import type { Digest } from "../wakes/source.ts";
+import type { Digest, Receipt } from "../wakes/source.ts";
 import type { Client } from "./client.ts";
 
 type Call = Client["call"];
@@ -21,12 +21,13 @@ export class Inboxes {
     if (all.length === 0) return undefined;
     const live = this.connected.map(({ status }) => status);
     const sum = (count: (status: LeaseStatus) => number): number => all.reduce((total, each) => total + count(each), 0);
+    const inFlight = live.find((status) => status.inFlight)?.inFlight;
     return {
       due: { idle: this.dueFor("idle") !== undefined, "mid-run": this.dueFor("mid-run") !== undefined },
       hold: all.find(({ hold }) => hold)?.hold,
       reminder: all.find(({ reminder }) => reminder)?.reminder,
-      inFlight: live.find(({ inFlight }) => inFlight)?.inFlight,
-      revision: live.find(({ revision }) => revision)?.revision,
+      inFlight,
+      withdrawn: live.filter((status) => status.inFlight === inFlight).flatMap(({ withdrawn }) => withdrawn),
       awaitsAnswer: live.some(({ awaitsAnswer }) => awaitsAnswer),
       notes: live.flatMap(({ notes }) => notes),
       pendingWakes: sum(({ pendingWakes }) => pendingWakes),
@@ -34,6 +35,8 @@ export class Inboxes {
       failed: sum(({ failed }) => failed),
       muted: sum(({ muted }) => muted),
       activeLoops: sum(({ activeLoops }) => activeLoops),
+      loops: all.find(({ loops }) => loops)?.loops,
+      awaitsEnd: all.some(({ awaitsEnd }) => awaitsEnd),
       events: all.flatMap(({ events }) => events),
       open: all.flatMap(({ open }) => open),
       hasKept: all.some(({ hasKept }) => hasKept),
@@ -44,13 +47,29 @@ export class Inboxes {
     };
   }
 
+  /** One message with all that is due in any of the engines. Each of them knows it by the same id. */
   async take(occasion: Occasion): Promise<Digest | undefined> {
-    return this.dueFor(occasion)?.take(occasion);
+    const first = this.dueFor(occasion);
+    let digest = await first?.take(occasion);
+    if (!digest) return undefined;
+    const { id } = digest;
+    try {
+      for (const { call, status } of this.connected) {
+        if (call === first || status.pendingWakes === 0 || !digest.room) continue;
+        const more = await call.join(occasion, id, digest.room);
+        if (more) digest = joined(digest, more);
+      }
+      return digest;
+    } catch (error) {
+      // The engine that has died may have journaled parts under this id, so no message with it must be recorded.
+      await Promise.allSettled([this.release(id, false)]);
+      throw error;
+    }
   }
 
   /** An engine ignores a word about a digest that is not its own, so each such word goes to all. */
-  confirm(digestId: string, withdrawn?: string[]): Promise<unknown> {
-    return this.tellAll((call) => Promise.all([call.confirm(digestId, withdrawn), call.enterWakeRun()]));
+  confirm(receipt: Receipt): Promise<unknown> {
+    return this.tellAll((call) => call.confirm(receipt));
   }
 
   release(digestId: string, failed: boolean): Promise<unknown> {
@@ -81,6 +100,14 @@ export class Inboxes {
     return this.tellAll((call) => call.toolCalled());
   }
 
+  fileEdited(): Promise<unknown> {
+    return this.tellAll((call) => call.fileEdited());
+  }
+
+  linesShown(shown: ShownLines[]): Promise<unknown> {
+    return this.tellAll((call) => call.linesShown(shown));
+  }
+
   branchChanged(): Promise<unknown> {
     return this.tellAll((call) => call.branchChanged());
   }
@@ -105,4 +132,14 @@ export class Inboxes {
   private tellAll(tell: (call: Call) => Promise<unknown>): Promise<unknown> {
     return Promise.all(this.connected.map(({ call }) => tell(call)));
   }
+}
+
+function joined(first: Digest, second: Digest): Digest {
+  return {
+    ...first,
+    parts: [...first.parts, ...second.parts],
+    room: second.room,
+    fromLifecycle: first.fromLifecycle || second.fromLifecycle,
+    usesSessionReserve: first.usesSessionReserve || second.usesSessionReserve,
+  };
 }

@@ -1,15 +1,20 @@
 import { existsSync } from "node:fs";
 import type { ListedMonitor } from "../agent/monitor-list.ts";
-import type { MonitorRequest } from "../monitors/spec.ts";
-import type { Started } from "../monitors/supervisor.ts";
+import type { RestartEnvironment } from "../monitors/environment.ts";
+import type { OutputPage } from "../monitors/read-output.ts";
+import type { ReadyAnswer } from "../monitors/ready-answer.ts";
+import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
+import type { Started, Updated } from "../monitors/supervisor.ts";
 import type { Input } from "../monitors/terminal/input.ts";
 import type { Shell } from "../process/invocation.ts";
-import { PROTOCOL, type ReadyAnswer } from "../protocol/calls.ts";
+import { type MonitorChange, PROTOCOL } from "../protocol/calls.ts";
 import { EngineGone } from "../protocol/wire.ts";
 import { hasLiveEngine, type KeptFile, keptFilesOf, readKeptFile } from "../registry/kept-file.ts";
 import type { Listing } from "../registry/listings.ts";
+import { isSameJob, jobOf } from "../state/job.ts";
 import { knownIds, parseId } from "../state/limits.ts";
 import type { MonitorView, Snapshot } from "../state/views.ts";
+import { debug } from "../system/debug.ts";
 import type { Client } from "./client.ts";
 import { type Reader, readerOf, type ScreenUse } from "./reader.ts";
 import { Shelf } from "./shelf.ts";
@@ -65,7 +70,24 @@ export class Project {
 
   async start(request: MonitorRequest, spareShell: Shell, signal?: AbortSignal): Promise<Started> {
     const client = await this.engines.own();
-    return client.cancellable(signal, (ticket) => client.call.startMonitor(request, spareShell, ticket));
+    const started = await client.cancellable(signal, (ticket) => client.call.startMonitor(request, spareShell, ticket));
+    if (started.wasRunning) return started;
+    await this.supersedeTwinsOf(started.monitor);
+    const runningTwin = this.keptTwinsOf(started.monitor).find(({ phase }) => phase.status === "running");
+    return { ...started, twinId: started.twinId ?? runningTwin?.id };
+  }
+
+  async update(id: string, change: MonitorChange): Promise<Updated> {
+    const updated = await (await this.engineOf(id)).updateMonitor(id, change);
+    if (updated.environment) await this.supersedeTwinsOf(updated.after);
+    return updated;
+  }
+
+  /** Resolves with the environment that it has, unless someone else has stopped or restarted it meanwhile. */
+  async restart(monitor: MonitorView, spareShell: Shell, by: Outsider): Promise<RestartEnvironment | undefined> {
+    const environment = await (await this.engineOf(monitor.id)).restartMonitor(monitor.id, spareShell, by);
+    if (environment) await this.supersedeTwinsOf(monitor);
+    return environment;
   }
 
   /** For reading or stopping a monitor. */
@@ -84,9 +106,9 @@ export class Project {
     return client.cancellable(signal, (ticket) => client.call.awaitReady(id, limitMs, ticket));
   }
 
-  async converse(id: string, input: Input, peek: boolean, signal?: AbortSignal): Promise<string> {
+  async converse(id: string, input: Input, signal?: AbortSignal): Promise<OutputPage> {
     const client = await this.clientOf(id);
-    return client.cancellable(signal, (ticket) => client.call.converse(id, input, peek, ticket));
+    return client.cancellable(signal, (ticket) => client.call.converse(id, input, ticket));
   }
 
   private async clientOf(id: string): Promise<Client> {
@@ -98,6 +120,26 @@ export class Project {
         ? "in another container or on another machine"
         : "under another version of pi-monitors";
     throw new Error(`Monitor #${parseId("monitor", id)} runs ${where}, so it cannot be changed from here.`);
+  }
+
+  /** The other kept monitors of the project that do the same job, as their engines have last saved them. */
+  private keptTwinsOf(monitor: MonitorView): MonitorView[] {
+    const saved = this.others.flatMap(({ monitors }) => monitors);
+    return saved
+      .filter(({ view, spec }) => view.id !== monitor.id && isSameJob(jobOf(spec), monitor))
+      .map(({ view }) => view);
+  }
+
+  /** An engine marks its own finished monitors when their job is started again. Those of the others are marked here. */
+  private async supersedeTwinsOf(monitor: MonitorView): Promise<void> {
+    for (const { id, phase, isSuperseded } of this.keptTwinsOf(monitor)) {
+      if (phase.status === "running" || isSuperseded) continue;
+      try {
+        await (await this.engineOf(id)).supersedeMonitor(id);
+      } catch (error) {
+        debug(`monitor ${id} stays listed, although its job has been started again`, error);
+      }
+    }
   }
 
   private get others(): KeptFile[] {

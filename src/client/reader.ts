@@ -1,5 +1,5 @@
 import type { ListedMonitor } from "../agent/monitor-list.ts";
-import type { OutputRequest } from "../agent/monitor-output.ts";
+import type { OutputPage, OutputRequest } from "../monitors/read-output.ts";
 import type { Waited, WaitWish } from "../monitors/waiting.ts";
 import type { LogSearch } from "../output/search.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
@@ -15,7 +15,7 @@ export interface ScreenUse {
 export interface Reader {
   snapshot(holder: string | undefined, screen?: ScreenUse): Promise<EngineSnapshot>;
   list(): Promise<ListedMonitor[]>;
-  readOutput(id: string, request: OutputRequest, signal?: AbortSignal): Promise<string>;
+  readOutput(id: string, request: OutputRequest, signal?: AbortSignal): Promise<OutputPage>;
   awaitMonitor(id: string, beyond?: number): Promise<MonitorView>;
   waitFor(id: string, wish: WaitWish): Promise<Waited>;
   searchLog(id: string, search: LogSearch, signal: AbortSignal): Promise<number[]>;

@@ -1,13 +1,14 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LISTED_BYTES, LISTED_LINES, type ListedMonitor } from "../agent/monitor-list.ts";
-import type { OutputRequest, Readable } from "../agent/monitor-output.ts";
+import type { OutputPage, OutputRequest, Readable } from "../monitors/read-output.ts";
 import type { Waited, WaitWish } from "../monitors/waiting.ts";
 import type { LogSearch } from "../output/search.ts";
 import { tailOf } from "../output/tail.ts";
 import type { EngineSnapshot } from "../protocol/calls.ts";
 import { knock } from "../registry/door.ts";
 import { hasLiveEngine, type KeptFile, readKeptFile, unexpiredIn } from "../registry/kept-file.ts";
+import { jobOf } from "../state/job.ts";
 import { parseId } from "../state/limits.ts";
 import type { MonitorView } from "../state/views.ts";
 import { timerClock } from "../time/clock.ts";
@@ -27,9 +28,9 @@ export class Shelf implements Reader {
     return this.views().map((view) => ({ view, lastLines: tailOf(view.log, LISTED_LINES, LISTED_BYTES).lines }));
   }
 
-  async readOutput(id: string, request: OutputRequest, signal = new AbortController().signal): Promise<string> {
-    const { monitorOutput } = await import("../agent/monitor-output.ts");
-    return monitorOutput(this.readable(id), request, timerClock, signal);
+  async readOutput(id: string, request: OutputRequest, signal = new AbortController().signal): Promise<OutputPage> {
+    const { readOutput } = await import("../monitors/read-output.ts");
+    return readOutput(this.readable(id), request, timerClock, signal);
   }
 
   async waitFor(id: string, wish: WaitWish): Promise<Waited> {
@@ -100,7 +101,8 @@ export class Shelf implements Reader {
   /** A log grows without its file being written. */
   private views(): MonitorView[] {
     const listed = unexpiredIn(this.file, Date.now()).filter(({ isDismissed }) => !isDismissed);
-    return listed.map(({ view }) => {
+    return listed.map((saved) => {
+      const view = { ...saved.view, ...jobOf(saved.spec) };
       const stats = statSync(view.log.path, { throwIfNoEntry: false });
       return stats ? { ...view, log: { ...view.log, end: view.log.start + stats.size, inode: stats.ino } } : view;
     });

@@ -1,28 +1,50 @@
-import type { MonitorRequest, MonitorSpec } from "../monitors/spec.ts";
+// A command that is waited for on a port would seem ready at once if someone else served there already.
+import { isGoodStatus, portOfUrl, statusOfUrl } from "../monitors/ready-url.ts";
+import type { MonitorSpec } from "../monitors/spec.ts";
 import { isPortTaken } from "../process/ports.ts";
 import { monitorLabel } from "../state/describe.ts";
+import { isSameJob, jobOf } from "../state/job.ts";
 import type { MonitorView } from "../state/views.ts";
+import { debug } from "../system/debug.ts";
+import { SECOND } from "../time/duration.ts";
 import type { Project } from "./project.ts";
 
-/** Throws if someone listens on the port that a new command is waited for on, since it would seem ready at once. */
-export async function refuseTakenPort(
+const ANSWER_LIMIT_MS = 2 * SECOND;
+
+/** Starting a kept job again returns the monitor that runs it, so that one may have the port. */
+export function refuseStartOnTakenPort(project: Project, spec: MonitorSpec, keep: boolean): Promise<void> {
+  const isKeptTwin = (holder: MonitorView): boolean => keep && holder.keep && isSameJob(holder, jobOf(spec));
+  return refuseTakenPort(project, spec.ready ?? {}, isKeptTwin);
+}
+
+export function refuseRestartOnTakenPort(project: Project, { id, ready }: MonitorView): Promise<void> {
+  return refuseTakenPort(project, ready ?? {}, (holder) => holder.id === id);
+}
+
+async function refuseTakenPort(
   project: Project,
-  port: number,
+  ready: { port?: number | "any"; url?: string },
   mayHoldIt: (monitor: MonitorView) => boolean,
 ): Promise<void> {
-  if (!(await isPortTaken(port))) return;
+  const port = ready.url === undefined ? ready.port : portOfUrl(ready.url);
+  if (typeof port !== "number" || !(await isServed(port, ready.url))) return;
   const running = (await project.snapshot()).monitors.filter(({ phase }) => phase.status === "running");
   const holder =
     running.find(({ ports }) => ports?.includes(port)) ??
-    running.find(({ ready }) => ready?.isReached && ready.port === port);
+    running.find((monitor) => monitor.ready?.isReached && monitor.ready.port === port);
   if (holder && mayHoldIt(holder)) return;
-  const advice = holder
-    ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it, or stop it first.`
-    : "by another program, so nothing was started. Use another port, or find out whose it is.";
+  const advice =
+    holder && !holder.isPrivate
+      ? `by ${monitorLabel(holder)}, so nothing was started. Use that one, restart it, or stop it first.`
+      : "by another program, so nothing was started. Use another port, or find out whose it is.";
   throw new Error(`Port ${port} is already taken, ${advice}`);
 }
 
-/** Starting a kept monitor again returns the one that runs, which may well have the port. */
-export function isKeptTwin(monitor: MonitorView, { keep }: MonitorRequest, { target, cwd }: MonitorSpec): boolean {
-  return keep === true && monitor.keep && monitor.command.trim() === target.trim() && monitor.cwd === cwd;
+/** A proxy may hold a URL's port for good, and answer with an error until the command behind it is up. */
+async function isServed(port: number, url: string | undefined): Promise<boolean> {
+  if (url !== undefined) return isGoodStatus(await statusOfUrl(url, AbortSignal.timeout(ANSWER_LIMIT_MS)));
+  return isPortTaken(port).catch((error) => {
+    debug("the ports cannot be listed, so the wait for ready will say so", error);
+    return false;
+  });
 }

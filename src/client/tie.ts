@@ -85,6 +85,8 @@ export class Tie {
         return fresh.call.lease({ ...session.leaseRequest(), expected });
       },
     });
+    // A program that embeds Pi has to be able to exit. Its engine then sees the lease end.
+    client.unref();
     void client.closed.then(() => this.lost(client)).catch((error) => this.isReleased || session.down(this, error));
     return client;
   }

@@ -1,60 +1,108 @@
-import { notReadyResult, readyResult, SHOWN_FIRST_LINES } from "../agent/monitor-ready.ts";
 import { monitorWake } from "../agent/monitor-wake.ts";
+import { LAST_LINES } from "../monitors/failure.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { tryToLookUpPorts } from "../monitors/serving.ts";
+import type { ReadyAnswer } from "../monitors/ready-answer.ts";
+import { LONGEST_TRACE_MS } from "../monitors/settling.ts";
+import { SILENCE_AFTER_ERROR_MS } from "../monitors/start-errors.ts";
 import { headOfRun } from "../output/tail.ts";
-import type { ReadyAnswer } from "../protocol/calls.ts";
+import type { Start } from "../protocol/calls.ts";
 import type { Clock } from "../time/clock.ts";
 import { Vigil } from "../time/vigil.ts";
+import { excerptOf, SOURCE_BYTES, withoutRepeats } from "../wakes/excerpt.ts";
+import { outputLinesIn } from "../wakes/section.ts";
 
+const FIRST_LINES = 40;
 const FIRST_LINES_BYTES = 32 * 1024;
 
-/** Waits until a monitor is ready or has ended, and tells the agent so in place of a wake. */
+/** Waits until a monitor is ready, has ended or is in trouble, and tells the agent so in place of a wake. */
 export async function awaitReady(
   monitor: Monitor,
   limitMs: number,
   clock: Clock,
   signal: AbortSignal,
 ): Promise<ReadyAnswer> {
-  await whileStarting(monitor, limitMs, clock, signal);
-  await tryToLookUpPorts([monitor]);
+  const hasMatch = (): boolean => monitor.observations.hasHeard && monitor.outbox.hasLines;
+  await waitUntil(monitor, () => isSettled(monitor) || hasMatch(), limitMs, clock, signal);
+  // The rest of the match's trace may be on its way, and so may the command's end or its readiness.
+  if (hasMatch())
+    await waitUntil(monitor, () => isSettled(monitor), Math.min(limitMs, LONGEST_TRACE_MS), clock, signal);
+  await monitor.serving.tryToLookUpServerPorts();
   signal.throwIfAborted();
-  const { outbox, phase } = monitor;
-  if (phase.status !== "running") {
-    const wake = outbox.takeWake();
-    wake.batch.ending = phase;
-    const { text } = monitorWake(wake);
-    outbox.reading.met(text.split("\n"), wake.monitor.log.end);
-    return { hasEnded: true, text };
-  }
-  const failure = outbox.notices.find((notice) => notice.kind === "ready-failed");
-  outbox.withdrawNotice("ready");
-  outbox.withdrawNotice("ready-failed");
+  const { outbox, phase, serving } = monitor;
   const view = monitor.view();
-  const lines = view.ready?.isReached
-    ? headOfRun(view.log, SHOWN_FIRST_LINES, FIRST_LINES_BYTES)
-    : monitor.lastLines(SHOWN_FIRST_LINES);
-  const result = view.ready?.isReached
-    ? readyResult(view, lines, clock.now())
-    : notReadyResult(view, monitor.spec, lines, failure, clock.now());
+  if (phase.status !== "running") {
+    const news = outbox.takeWake();
+    news.batch.ending = phase;
+    const wake = monitorWake(news);
+    outbox.linesShown(outputLinesIn(wake.paragraphs), view.log.end);
+    return { hasEnded: true, monitor: view, wake };
+  }
+  for (const kind of ["ready", "ready-failed", "start-error"] as const) outbox.withdrawNotice(kind);
   // The answer promises a wake, whoever has begun this run.
-  if (monitor.serving.isStarting) monitor.serving.isAwaited = true;
-  const shown = new Set(result.split("\n"));
-  outbox.reading.met([...shown], view.log.end);
+  if (serving.isStarting) serving.isAwaited = true;
+
+  const problem = serving.startProblem;
+  const shown = new Set(problem?.kind === "start-error" ? problem.cause.text.split("\n") : []);
+  const show = (text: string): string => {
+    for (const line of text.split("\n")) shown.add(line).add(withoutRepeats(line));
+    return text;
+  };
+  const pending = outbox.pendingLines.without((line) => shown.has(line));
+  const matches = serving.wasReady ? "" : show(pending.render(SOURCE_BYTES / 2));
+  const candidates = serving.wasReady
+    ? headOfRun(view.log, FIRST_LINES, FIRST_LINES_BYTES)
+    : monitor.lastLines(LAST_LINES);
+  const lines = show(excerptOf(candidates.filter((line) => !shown.has(line)).join("\n")));
+  outbox.linesShown([...shown], view.log.end);
   monitor.markRead((line) => shown.has(line));
-  return { hasEnded: false, text: result };
+  const { lastStatus } = serving;
+  const wanted = monitor.spec.ready;
+  return {
+    hasEnded: false,
+    monitor: view,
+    answeredAt: clock.now(),
+    wanted,
+    problem,
+    lastStatus,
+    matches,
+    lines,
+    hasPrinted: candidates.length > 0,
+  };
 }
 
-export async function whileStarting(
+/**
+ * A script's wait for `ready`. No later wake could put it right, so a line that fits `match` ends it only when the
+ * command has then fallen silent.
+ */
+export async function awaitStart(monitor: Monitor, limitMs: number, clock: Clock, signal: AbortSignal): Promise<Start> {
+  const deadline = clock.awake() + limitMs;
+  while (!isSettled(monitor) && !signal.aborted && clock.awake() < deadline) {
+    const logEnd = monitor.log.view().end;
+    const hasPrinted = (): boolean => monitor.log.view().end > logEnd;
+    const silenceMs = monitor.observations.hasHeard ? SILENCE_AFTER_ERROR_MS : Number.POSITIVE_INFINITY;
+    const waitMs = Math.min(silenceMs, deadline - clock.awake());
+    await waitUntil(monitor, () => isSettled(monitor) || hasPrinted(), waitMs, clock, signal);
+    if (!hasPrinted()) break;
+  }
+  await monitor.serving.tryToLookUpServerPorts();
+  return { monitor: monitor.view(), problem: monitor.serving.startProblem };
+}
+
+/** It is ready, has ended, or has a problem that waiting will not solve. */
+function isSettled({ run, serving, isRunning, isBetweenRuns }: Monitor): boolean {
+  if (!isRunning) return !isBetweenRuns;
+  // Between a run's end and the monitor's, there is no run.
+  return run !== undefined && (!serving.isStarting || serving.startProblem !== undefined);
+}
+
+async function waitUntil(
   monitor: Monitor,
+  isDone: () => boolean,
   limitMs: number,
   clock: Clock,
   signal: AbortSignal,
 ): Promise<void> {
-  // Between a run's end and the monitor's, there is no run.
-  const isSettled = (): boolean => monitor.run !== undefined && !monitor.serving.isStarting;
-  const hasEnded = (): boolean => !monitor.isRunning && !monitor.isBetweenRuns;
   const vigil = new Vigil((listener) => monitor.onMove(listener), limitMs, clock, signal);
-  while (!isSettled() && !hasEnded() && !signal.aborted && !vigil.isLate) await vigil.sleep();
+  while (!isDone() && !signal.aborted && !vigil.isLate) await vigil.sleep();
   vigil.end();
 }

@@ -1,4 +1,3 @@
-import { Reading } from "../monitors/reading.ts";
 import { tryToLookUpPorts } from "../monitors/serving.ts";
 import type { ConsumeCalls, Local } from "../protocol/calls.ts";
 import type { Caller } from "./caller.ts";
@@ -30,24 +29,29 @@ export function consumeCalls(engine: Engine, feeds: LeaseFeeds, caller: Caller):
     },
     setShell: (shell) => lease().setShell(shell),
     take: (occasion) => (lease().leaving ? undefined : lease().inbox.take(occasion)),
-    confirm(digestId, withdrawn) {
-      lease().inbox.confirm(digestId, withdrawn);
+    join: (occasion, digestId, room) => (lease().leaving ? undefined : lease().inbox.join(occasion, digestId, room)),
+    confirm(receipt) {
+      lease().inbox.confirm(receipt);
       engine.save();
       lease().loops?.scheduler?.save();
     },
     release: (digestId, failed) => lease().inbox.release(digestId, failed),
     withhold: (digestId, reason) => lease().inbox.withhold(digestId, reason),
     confirmNotes: (ids) => lease().confirmNotes(ids),
-    enterWakeRun() {
-      lease().inbox.isInWakeRun = true;
-    },
     runEnded: (outcome, tokens) => lease().runEnded(outcome, tokens),
     agentIsIdle: (lastOutcome) => lease().agentIsIdle(lastOutcome),
     userSpoke: () => lease().userSpoke(),
     toolCalled: () => lease().toolCalled(),
-    branchChanged() {
-      for (const { outbox } of lease().monitors) outbox.reading = new Reading();
+    fileEdited() {
+      lease().lastEditAt = engine.clock.now();
     },
+    linesShown(shown) {
+      for (const { monitorId, lines, logEnd } of shown) {
+        const monitor = engine.monitors.find(monitorId);
+        if (monitor?.owner === lease()) monitor.outbox.linesShown(lines, logEnd);
+      }
+    },
+    branchChanged: () => lease().branchChanged(),
     mute: (muted) => lease().inbox.mute(muted),
   };
 }

@@ -6,6 +6,7 @@ import type { Stopper } from "../state/views.ts";
 import { awaitReady } from "./await-ready.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
+import { requireRoomInSession } from "./session-limit.ts";
 import { startMonitor } from "./start-monitor.ts";
 import { updateMonitor } from "./update-monitor.ts";
 
@@ -26,18 +27,23 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     takeOverCall(call) {
       const { home } = leases;
       if (!home || home.leaving) throw new Error("The session is closing.");
+      requireRoomInSession(engine, home);
       return monitors.takeOver(call, { owner: home, cwd: home.listing.cwd });
     },
     async stopMonitor(id) {
       if (caller.lease && !monitors.find(id) && engine.wasOnce(parseId("monitor", id))) return undefined;
-      const monitor = engine.monitor(id);
+      const monitor = visibleTo(caller, engine.monitor(id));
       await monitors.stop(monitor, stopperOf(caller, monitor));
       return monitor.view();
     },
     async restartMonitor(id, spareShell, by) {
-      await monitors.restart(changeable(id), spareShell, by);
+      const monitor = changeable(id);
+      if (!monitor.isRunning) requireRoomInSession(engine, monitor.owner);
+      const environment = await monitors.restart(monitor, spareShell, by);
       leases.placeKept();
+      return environment;
     },
+    supersedeMonitor: (id) => monitors.find(id)?.supersede(),
     dismissMonitor: (id) => monitors.dismiss(changeable(id)),
     muteMonitor(id, isMuted) {
       const monitor = changeable(id);
@@ -48,8 +54,8 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     async updateMonitor(id, change) {
       const monitor = changeable(id);
       const before = monitor.view();
-      await updateMonitor(engine, monitor, change, caller.lease ? "agent" : "user");
-      return { before, after: monitor.view() };
+      const environment = await updateMonitor(engine, monitor, change, caller.lease ? "agent" : "user");
+      return { before, after: monitor.view(), environment };
     },
     awaitReady: (id, limitMs, ticket) =>
       caller.cancellable(ticket, (signal) => awaitReady(changeable(id), limitMs, engine.clock, signal)),
@@ -70,8 +76,14 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
 
 /** Other sessions may read and stop a monitor, but only its own agent and the user may change it. */
 export function changeableBy(caller: Caller, monitor: Monitor): Monitor {
-  if (stopperOf(caller, monitor) !== "other-session") return monitor;
+  if (stopperOf(caller, monitor) !== "other-session") return visibleTo(caller, monitor);
   throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
+}
+
+/** Throws if the agent asks for a command that the user has typed after `!!`. */
+export function visibleTo({ lease }: Caller, monitor: Monitor): Monitor {
+  if (!lease || !monitor.spec.isPrivate) return monitor;
+  throw new Error(`Monitor #${monitor.id} is the user's own, and they have chosen not to show it to you.`);
 }
 
 function stopperOf({ lease }: Caller, { owner }: Monitor): Stopper {

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { SavedMonitor } from "../monitors/saved-monitor.ts";
-import { identityOf, type MonitorSpec } from "../monitors/spec.ts";
+import type { MonitorSpec } from "../monitors/spec.ts";
 import type { Supervisor } from "../monitors/supervisor.ts";
 import type { Boot } from "../protocol/boot.ts";
 import { PROTOCOL } from "../protocol/calls.ts";
@@ -15,6 +15,7 @@ import {
   writeKeptFile,
 } from "../registry/kept-file.ts";
 import type { Presence } from "../registry/presence.ts";
+import { isSameJob, jobOf } from "../state/job.ts";
 import type { MonitorView } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { messageOf } from "../system/errors.ts";
@@ -58,7 +59,7 @@ export class Keeper {
 
   /** A kept monitor of the project, in this engine or another, that is running and does the same job. */
   async findTwin(spec: MonitorSpec): Promise<MonitorView | undefined> {
-    const isTwin = (other: MonitorSpec): boolean => identityOf(other) === identityOf(spec);
+    const isTwin = (other: MonitorSpec): boolean => isSameJob(jobOf(other), jobOf(spec));
     const own = this.monitors.all.find((monitor) => monitor.keep && isGoing(monitor) && isTwin(monitor.spec));
     if (own) return own.view();
     for (const file of keptFilesOf(this.boot.project)) {

@@ -5,6 +5,8 @@ import type { LoopState } from "../loops/loop.ts";
 import type { Bus } from "../loops/services.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Owner } from "../monitors/owner.ts";
+import { Reading } from "../monitors/reading.ts";
+import { SeenLines } from "../monitors/seen-lines.ts";
 import { isAwaited } from "../monitors/spec.ts";
 import type { Supervisor } from "../monitors/supervisor.ts";
 import type { Launcher } from "../process/command.ts";
@@ -51,6 +53,8 @@ export class Lease implements Owner {
   readonly inbox: Inbox<News>;
   loops: SessionLoops | undefined;
   toolCalls = 0;
+  lastEditAt: number | undefined;
+  seenLines = new SeenLines();
   /** How its session has closed, if it has. */
   leaving: Leaving | undefined;
   /** Absent until its session has connected to this engine. */
@@ -120,6 +124,7 @@ export class Lease implements Owner {
   async connect(request: LeaseRequest): Promise<void> {
     this.about = request;
     this.request = request;
+    this.lastEditAt ??= request.lastEditAt;
     if (this.isHome && !this.loops) await this.openLoops(request);
     this.takeUpInheritance();
     if (request.run === "wake") this.inbox.isInWakeRun = true;
@@ -140,6 +145,12 @@ export class Lease implements Owner {
   toolCalled(): void {
     this.toolCalls++;
     for (const { outbox } of this.monitors) outbox.agentActed();
+  }
+
+  /** The conversation is on another branch, which may not hold what the agent has been shown. */
+  branchChanged(): void {
+    this.seenLines = new SeenLines();
+    for (const { outbox } of this.monitors) outbox.reading = new Reading();
   }
 
   userSpoke(): void {
@@ -173,7 +184,7 @@ export class Lease implements Owner {
   close(): void {
     this.takeUpInheritance();
     const id = this.inbox.inFlightId;
-    if (id !== undefined && isRecordedIn(this.about.sessionFile, id)) this.inbox.confirm(id);
+    if (id !== undefined && isRecordedIn(this.about.sessionFile, id)) this.inbox.confirm({ id });
     else if (id !== undefined) this.inbox.release(id);
     this.loops?.close();
   }
@@ -191,7 +202,7 @@ export class Lease implements Owner {
       hold: inbox.hold?.cause,
       reminder: inbox.reminder,
       inFlight: inbox.inFlightId,
-      revision: inbox.revision,
+      withdrawn: inbox.withdrawn,
       awaitsAnswer: inbox.awaitsAnswer,
       notes: inbox.notes.pending,
       pendingWakes: inbox.waitingCount,
@@ -199,6 +210,8 @@ export class Lease implements Owner {
       failed: listed.filter(({ phase, health }) => hasFailed({ phase, isSuperseded: health.isSuperseded })).length,
       muted: listed.filter(({ isRunning, outbox }) => outbox.isMuted && (isRunning || outbox.isPending)).length,
       activeLoops: scheduler?.all.filter(({ isActive }) => isActive).length ?? 0,
+      loops: scheduler?.all.map(({ summary }) => summary),
+      awaitsEnd: monitors.some((monitor) => monitor.isEndAwaited),
       events: scheduler?.events ?? [],
       open: open.map((monitor) => this.describeOpen(monitor)),
       hasKept: monitors.some(({ keep }) => keep),
@@ -207,7 +220,14 @@ export class Lease implements Owner {
   }
 
   describeOpen({ id, spec, keep, phase, outbox }: Monitor): OpenMonitor {
-    const common = { id, name: spec.name, command: cut(spec.target, LONGEST_OPEN_COMMAND), cwd: spec.cwd, keep };
+    const common = {
+      id,
+      name: spec.name,
+      command: cut(spec.target, LONGEST_OPEN_COMMAND),
+      cwd: spec.cwd,
+      keep,
+      isPrivate: spec.isPrivate,
+    };
     if (phase.status === "running") return { ...common, awaited: isAwaited(spec) };
     return { ...common, awaited: outbox.hasEndFor(this.sessionId), ending: describeEnding(phase) };
   }

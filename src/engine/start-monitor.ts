@@ -1,9 +1,10 @@
-import type { MonitorRequest } from "../monitors/spec.ts";
+import { type MonitorRequest, specOf } from "../monitors/spec.ts";
 import type { Origin, Started } from "../monitors/supervisor.ts";
 import type { Shell } from "../process/invocation.ts";
 import { Lock } from "../registry/lock.ts";
 import { projectPath } from "../system/paths.ts";
 import type { Engine } from "./engine.ts";
+import { requireRoomInSession } from "./session-limit.ts";
 
 /** Each try waits a tenth of a second or so. Past them the holder is stuck, and a twin is the lesser harm. */
 const LOCK_TRIES = 40;
@@ -21,6 +22,7 @@ export async function startMonitor(
   const vouch = (): void => {
     signal.throwIfAborted();
     if (home?.leaving) throw new Error("The session is closing, so nothing was started.");
+    requireRoomInSession(engine, home);
   };
   const started = request.keep
     ? await startKept(engine, request, origin, vouch)
@@ -33,7 +35,7 @@ export async function startMonitor(
 
 /** The project's engines take turns here, so that two Pi processes which start the same server get one. */
 async function startKept(engine: Engine, request: MonitorRequest, origin: Origin, vouch: () => void): Promise<Started> {
-  const spec = engine.monitors.check(request, origin.cwd);
+  const spec = specOf(request, origin.cwd);
   engine.keeper.prepare();
   let lock: Lock | undefined;
   for (let tries = 0; !lock && tries < LOCK_TRIES; tries++) {

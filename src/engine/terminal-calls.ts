@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { monitorOutput, type Readable } from "../agent/monitor-output.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { type Readable, readOutput } from "../monitors/read-output.ts";
 import type { Console } from "../monitors/terminal/console.ts";
 import { pictureOf } from "../output/picture.ts";
 import type { Local, TerminalCalls } from "../protocol/calls.ts";
@@ -28,7 +28,7 @@ export function terminalCalls(engine: Engine, caller: Caller): Local<TerminalCal
   return {
     previewInput: (id, input) => changeable(id).requireConsole().preview(input),
     typeInto: (id, input) => changeable(id).type(input),
-    converse: (id, input, peek, ticket) =>
+    converse: (id, input, ticket) =>
       caller.cancellable(ticket, async (signal) => {
         const monitor = changeable(id);
         const console = monitor.requireConsole();
@@ -48,7 +48,7 @@ export function terminalCalls(engine: Engine, caller: Caller): Local<TerminalCal
             };
           },
         };
-        return monitorOutput(reply, { peek, replyTo: logEnd, tail: 400 }, engine.clock, signal);
+        return readOutput(reply, { replyTo: logEnd, tail: 400 }, engine.clock, signal);
       }),
 
     takeOver(id, columns, rows) {

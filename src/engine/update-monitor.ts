@@ -1,11 +1,12 @@
+import type { RestartEnvironment } from "../monitors/environment.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { asProgress } from "../monitors/records.ts";
-import { tryToLookUpPorts } from "../monitors/serving.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { MonitorChange } from "../protocol/calls.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { Progress } from "../state/views.ts";
 import type { Engine } from "./engine.ts";
+import { requireRoomInSession } from "./session-limit.ts";
 
 /** Everything is checked before anything is changed, so that a refusal leaves the monitor as it was. */
 export async function updateMonitor(
@@ -13,7 +14,7 @@ export async function updateMonitor(
   monitor: Monitor,
   change: MonitorChange,
   by: "agent" | "user",
-): Promise<void> {
+): Promise<RestartEnvironment | undefined> {
   const { keep, match, restartWith, ...given } = change;
   checkSizes(change);
   const onlyKeeps = keep !== undefined && Object.keys(change).length === 1;
@@ -22,30 +23,18 @@ export async function updateMonitor(
   const pattern = match === undefined ? undefined : checkMatch(monitor, match);
   const changesKeep = keep !== undefined && keep !== monitor.keep;
   if (changesKeep) checkKeep(engine, monitor, keep, restartWith !== undefined);
+  if (restartWith && !monitor.isRunning) requireRoomInSession(engine, monitor.owner);
 
-  if (restartWith) {
-    await expectPortAgain(monitor);
-    await engine.monitors.restart(monitor, restartWith, by, pattern);
-  } else if (pattern) {
-    monitor.setMatch(pattern);
-  }
+  const environment = restartWith && (await engine.monitors.restart(monitor, restartWith, by, pattern));
+  if (pattern && !restartWith) monitor.setMatch(pattern);
   if (!onlyKeeps && monitor.isRunning) monitor.observations.progressed(progress);
-  if (!changesKeep) return;
-  monitor.setKeep(keep);
-  if (by === "user" && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");
-}
-
-/** A bash call could not be given `ready`. If it has turned out to be a server, a restart waits as if it had been. */
-async function expectPortAgain(monitor: Monitor): Promise<void> {
-  if (!monitor.spec.wasBashCall || monitor.spec.ready) return;
-  await tryToLookUpPorts([monitor]);
-  if (monitor.serving.ports.length > 0) monitor.spec = { ...monitor.spec, ready: { port: "any" } };
+  if (changesKeep) monitor.setKeep(keep);
+  if (changesKeep && by === "user" && monitor.isRunning) monitor.outbox.remark(keep ? "kept" : "no-longer-kept");
+  return environment;
 }
 
 function checkProgress(given: Progress): Progress {
-  // A model that must fill every field says "no total" with a zero.
-  const current = given.current === 0 && given.total === 0 ? undefined : given.current;
-  const progress = asProgress({ ...given, current, total: given.total || undefined });
+  const progress = asProgress(given);
   if (progress) return progress;
   throw new Error(`current ${given.current} and total ${given.total} must be numbers of 0 or more.`);
 }
@@ -55,7 +44,11 @@ function checkMatch({ id, spec }: Monitor, match: string): Pattern {
   return new Pattern(match);
 }
 
-function checkKeep(engine: Engine, { id, owner, run }: Monitor, keep: boolean, isRestarted: boolean): void {
+function checkKeep(engine: Engine, monitor: Monitor, keep: boolean, isRestarted: boolean): void {
+  const { id, owner, run, spec } = monitor;
+  if (keep && spec.isPrivate) {
+    throw new Error(`Monitor #${id} was typed after !!, so it cannot be kept. Start it with pi-monitors run --keep.`);
+  }
   if (!keep && !owner) throw new Error(`No Pi has monitor #${id}, so it stays kept. Stop or dismiss it instead.`);
   if (keep && run?.isChildOfPi && !isRestarted) {
     throw new Error(

@@ -1,5 +1,5 @@
 import { loopLabel } from "../state/describe.ts";
-import type { LoopView } from "../state/views.ts";
+import type { LoopSummary, LoopView } from "../state/views.ts";
 import { oneLine } from "../text/text.ts";
 import { MINUTE } from "../time/duration.ts";
 import type { Pace } from "../wakes/pacer.ts";
@@ -70,6 +70,10 @@ export class Loop implements WakeSource<LoopNews> {
 
   get label(): string {
     return loopLabel({ id: this.saved.id, name: oneLine(this.saved.prompt, 60) });
+  }
+
+  get summary(): LoopSummary {
+    return { id: this.saved.id, trigger: this.words.trigger, name: oneLine(this.saved.prompt) };
   }
 
   get isGoal(): boolean {

@@ -40,8 +40,7 @@ export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop
       'check needs a schedule or an event to run on, and "idle" is neither. Give an interval such as "1m".',
     );
   }
-  const recurring =
-    trigger.kind !== "once" && (request.recurring ?? (trigger.kind !== "event" || maxFires !== undefined));
+  const recurring = isRecurring(trigger, { ...request, maxFires });
   const expiresAt = recurring ? now + LIFETIME_MS : undefined;
   const schedule = scheduleOf(trigger);
   const nextFireAt = schedule && firstTick(schedule, now);
@@ -53,6 +52,7 @@ export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop
   return {
     id,
     prompt,
+    promptBy: request.origin === undefined ? "user" : "agent",
     promptFile,
     trigger,
     recurring,
@@ -65,6 +65,14 @@ export function loopOf(request: LoopRequest, id: string, now: number): SavedLoop
     createdAt: now,
     fireCount: 0,
   };
+}
+
+/** A model that must fill every field sends `recurring: false` without meaning it, so the rest of the call outranks it. */
+function isRecurring({ kind }: Trigger, { recurring, maxFires, check }: LoopRequest): boolean {
+  if (kind === "once") return false;
+  const isPolling = check !== undefined && kind !== "event";
+  if (kind === "dynamic" || isPolling || (maxFires !== undefined && maxFires > 1)) return true;
+  return recurring ?? (kind !== "event" || maxFires !== undefined);
 }
 
 function withDebounce(trigger: Trigger, debounceMs: number | undefined): Trigger {

@@ -55,6 +55,8 @@ const loop = Type.Object({
   fireCount: count,
   /** The agent made it, in a run that the user or a wake had started. */
   madeIn: Optional(Type.Enum(["user-run", "wake-run"])),
+  /** Who wrote the prompt. A loop that was stored without this names no one. */
+  promptBy: Optional(Type.Enum(["user", "agent"])),
   promptFile: Optional(text),
   check: Optional(text),
   /** A hash of the check's output and exit code, as the agent last got them. */

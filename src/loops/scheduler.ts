@@ -142,7 +142,10 @@ export class Scheduler implements Roster {
     }
     const waitMs = update.status === "continue" ? this.waitOf(saved, update.nextInterval) : 0;
     saved.state = update.state ?? saved.state;
-    saved.prompt = update.prompt ?? saved.prompt;
+    if (update.prompt !== undefined && update.prompt.trim() !== saved.prompt.trim()) {
+      saved.prompt = update.prompt;
+      saved.promptBy = "agent";
+    }
     if (update.status === "completed") this.discard(loop);
     // A pause by the user during the run outranks the model's wish to go on, and nothing outranks the expiry.
     else if (saved.pauseReason === BY_USER || saved.pending?.expired) this.changed(loop);

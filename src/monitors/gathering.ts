@@ -23,6 +23,10 @@ export class Gathering {
     return this.gathered.ending;
   }
 
+  get hasLines(): boolean {
+    return this.held !== undefined || this.gathered.lines.lineCount > 0;
+  }
+
   get isEmpty(): boolean {
     return !this.held && this.gathered.isEmpty;
   }

@@ -7,6 +7,7 @@ import type { Pattern } from "../output/pattern.ts";
 import { type Tail, tailOf, tailOfRun } from "../output/tail.ts";
 import type { Run, Stream } from "../process/run.ts";
 import { describeEnding, describePhase, monitorLabel } from "../state/describe.ts";
+import { jobOf } from "../state/job.ts";
 import type {
   Ending,
   Exit,
@@ -25,7 +26,7 @@ import type { RunOutcome } from "../wakes/holds.ts";
 import { Activity } from "./activity.ts";
 import { Backoff } from "./backoff.ts";
 import { Deadlines } from "./deadlines.ts";
-import { causeOfFailure, LAST_LINES } from "./failure.ts";
+import { causeOfFailure, LAST_LINES, mayHaveLackedInput } from "./failure.ts";
 import { Health } from "./health.ts";
 import { listenersFor } from "./hearing.ts";
 import type { Listener } from "./listener.ts";
@@ -40,6 +41,7 @@ import { Console } from "./terminal/console.ts";
 import type { Input } from "./terminal/input.ts";
 
 const QUICK_END_MS = 10 * SECOND;
+const LINES_ABOUT_INPUT = 5;
 const STARTED_ON_PIPES = "That is because it was started with no pattern, and ends with a restart";
 const LAST_LINES_BYTES = 32 * 1024;
 
@@ -114,7 +116,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     this.outbox = new Outbox(this, world.clock, () => world.edited(this));
     const server = {
       pid: () => this.run?.pid,
+      log: () => this.log.view(),
       notify: (notice: Notice) => this.stopping ?? this.outbox.postNotice(notice),
+      withdraw: (kind: Notice["kind"]) => this.outbox.withdrawNotice(kind),
+      listensAgain: () => this.outbox.listensAgain(),
       changed: () => {
         this.outbox.postNote();
         this.emit("moved");
@@ -159,8 +164,9 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
   }
 
   /** A monitor that its session remembers, but that no journal does. */
-  static lost({ id, name, command = name, cwd = "", ending }: OpenMonitor, owner: Owner, world: Surroundings): Monitor {
-    const spec = { kind: "command", target: command, name, cwd, terminal: false } as const;
+  static lost(remembered: OpenMonitor, owner: Owner, world: Surroundings): Monitor {
+    const { id, name, command = name, cwd = "", ending, isPrivate } = remembered;
+    const spec = { kind: "command", target: command, name, cwd, terminal: false, isPrivate } as const;
     const monitor = new Monitor(id, spec, world.logs.create(id), world);
     monitor.startedAt = world.clock.now();
     monitor.outbox.moveTo(owner);
@@ -179,6 +185,13 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   get owner(): Owner | undefined {
     return this.outbox.owner;
+  }
+
+  /** The agent has been promised a wake at its end, and that end can be expected, as a server's cannot. */
+  get isEndAwaited(): boolean {
+    const { spec } = this;
+    const isServer = spec.ready !== undefined || (spec.wasBashCall === true && this.serving.ports.length > 0);
+    return this.isRunning && isAwaited(spec) && !isServer && !spec.isPrivate && !this.outbox.isMuted;
   }
 
   /** Resolves once the first run has been launched. */
@@ -215,7 +228,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
   }
 
   stopForRestart(): Promise<void> {
-    this.outbox.clear();
+    this.outbox.clearForRestart();
     this.stopping = { by: "user", quietly: true };
     this.isRestarting = true;
     return this.endRun("user");
@@ -288,6 +301,14 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     else this.touch();
   }
 
+  /** Its job has been started again, by another monitor. */
+  supersede(): void {
+    if (this.isRunning || this.isBetweenRuns || this.health.isSuperseded) return;
+    this.health.supersede();
+    this.outbox.dropNote();
+    this.touch();
+  }
+
   seenTo(): void {
     if (!this.health.isWaitedFor) return;
     this.health.seenTo();
@@ -315,9 +336,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     return tailOf(this.log.view(), count, maxBytes, this.log.unsaved);
   }
 
-  /** Of the current run, or else all of its screen. */
-  lastLines(count: number): string[] {
-    return this.screen?.lines ?? tailOfRun(this.log.view(), count, LAST_LINES_BYTES, this.log.unsaved);
+  /** The last lines of the current run from the offset `since` on, or else all of its screen. */
+  lastLines(count: number, since?: number): string[] {
+    const log = this.log.view();
+    const maxBytes = since === undefined ? LAST_LINES_BYTES : Math.min(LAST_LINES_BYTES, log.end - since);
+    return this.screen?.lines ?? tailOfRun(log, count, maxBytes, this.log.unsaved);
   }
 
   view(): MonitorView {
@@ -327,9 +350,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       id: this.id,
       name: spec.name,
       kind: spec.kind,
-      command: spec.kind === "herdr" ? `Herdr pane ${spec.target}` : spec.target,
-      cwd: spec.cwd,
-      terminal: spec.terminal,
+      ...jobOf(spec),
+      startedBy: spec.startedBy,
+      isMovedCall: spec.wasBashCall && this.restarts === 0,
+      isPrivate: spec.isPrivate,
       lacksPty: this.lacksPty,
       keep: this.keep,
       owner: owner && { holder: owner.holder, sessionId: owner.sessionId },
@@ -370,10 +394,6 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     return isDeliberate(this.stopping?.by);
   }
 
-  private get hasTerminalForOutputOnly(): boolean {
-    return isListenedTo(this.spec) && !this.spec.terminal && !this.lacksPty;
-  }
-
   private findGone(by: Stopper, earlierEnding?: string): void {
     this.stopping = { by, quietly: by === "agent" };
     this.finish({ status: "stopped", by, earlierEnding, exit: {}, endedAt: this.world.clock.now() });
@@ -411,9 +431,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       }
       if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
       if (delay !== undefined) continue;
-      const mayHaveLackedInput = uptimeMs < QUICK_END_MS && this.hasTerminalForOutputOnly && exit.code !== undefined;
-      if (hasCrashed) return { status: "down", exit, endedAt, mayHaveLackedInput };
-      return { status: exit.code === 0 ? "completed" : "error", exit, endedAt, mayHaveLackedInput };
+      const lackedInput =
+        uptimeMs < QUICK_END_MS && mayHaveLackedInput(this.spec, exit, this.lastLines(LINES_ABOUT_INPUT));
+      const ending = { exit, endedAt, mayHaveLackedInput: lackedInput };
+      if (hasCrashed) return { status: "down", ...ending };
+      return { status: exit.code === 0 ? "completed" : "error", ...ending };
     }
   }
 
@@ -499,12 +521,13 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   private finish(ending: Ending): void {
     this.deadlines?.clear();
-    this.outbox.withdrawNotice("ready");
     this.log.rest();
     this.setPhase(ending);
     if (this.wakesFor(ending)) this.outbox.postEnd(ending, this.startedIn);
     else if (!this.stopping?.quietly) this.outbox.noteEnd(ending);
     if (ending.status === "down") this.callPerson("is down, as it keeps crashing", "/monitors shows its output.");
+    else if (this.spec.isPrivate && !this.isUnwanted)
+      this.callPerson(`has ended (${describeEnding(ending)})`, "/monitors shows its output.");
     else if (this.keep && !this.owner && !this.isUnwanted)
       this.callPerson(`ended while no Pi was open (${describeEnding(ending)})`);
     this.publish("monitor:finished");
@@ -513,10 +536,11 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   private wakesFor({ status }: Ending): boolean {
     const { spec } = this;
+    if (spec.isPrivate) return false;
     if (this.isUnwanted) return isAwaited(spec) && !this.stopping?.quietly;
     const isLineAwaited = spec.match !== undefined && !this.observations.hasHeard;
-    const isReadyAwaited = spec.ready !== undefined && this.serving.isAwaited;
-    return status !== "completed" || isAwaited(spec) || spec.kind === "watcher" || isLineAwaited || isReadyAwaited;
+    const isServer = this.serving.wasReady || (spec.ready !== undefined && this.serving.isAwaited);
+    return status !== "completed" || isAwaited(spec) || spec.kind === "watcher" || isLineAwaited || isServer;
   }
 
   private setPhase(phase: Phase): void {
@@ -527,6 +551,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   private publish(event: string): void {
     const { phase } = this;
+    if (this.spec.isPrivate) return;
     this.owner?.publish(event, {
       monitorId: this.id,
       name: this.spec.name,

@@ -9,7 +9,8 @@ export type MonitorNews = MonitorWake | MonitorNote;
 interface About {
   monitor: MonitorView;
   spec: MonitorSpec;
-  lastLines(count: number): string[];
+  /** With `since`, only those from that offset of its log on. */
+  lastLines(count: number, since?: number): string[];
   /** Present if its last run has failed, and printed errors. */
   cause: Cause | undefined;
 }
@@ -18,6 +19,9 @@ export interface MonitorWake extends About {
   kind: "monitor-wake";
   batch: Batch;
   now: number;
+  /** When the agent was last shown this line of this command, if it ever was. */
+  lastSeenAt(line: string): number | undefined;
+  lastEditAt: number | undefined;
 }
 
 export interface MonitorNote extends About {
@@ -32,7 +36,12 @@ export interface MonitorNote extends About {
 /** Something about a monitor's state that is worth a wake. */
 export type Notice =
   | { kind: "silent" | "stderr-only" | "signals-expired" | "ready" | "question" }
-  | { kind: "pattern-failed" | "ready-failed"; reason: string };
+  | { kind: "pattern-failed"; reason: string }
+  | { kind: "ready-failed"; reason: string }
+  /** It is not ready, has printed these errors, and has then fallen silent. */
+  | { kind: "start-error"; cause: Cause }
+  /** `cause` has the errors since it last listened, when its log was `logEnd` long. */
+  | { kind: "port-closed"; ports: number[]; cause?: Cause; logEnd: number };
 
 /** Something that has happened to a monitor behind the agent's back, and is worth a note. */
 export type Remark =
@@ -47,6 +56,7 @@ export type Remark =
   | "taken-along"
   | "ended"
   | "cleared"
+  | "listens-again"
   | "handed-back";
 
 export interface SavedBatch extends Pick<Batch, "signal" | "notices" | "ending" | "heard"> {

@@ -1,3 +1,4 @@
+import { gistOf } from "../diagnostics/gist.ts";
 import { isGapLine } from "../diagnostics/long-stacks.ts";
 import type { Cause } from "../output/cause.ts";
 import { monitorLabel } from "../state/describe.ts";
@@ -31,7 +32,7 @@ interface Subject {
   readonly health: Health;
   view(): MonitorView;
   readonly cause: Cause | undefined;
-  lastLines(count: number): string[];
+  lastLines(count: number, since?: number): string[];
 }
 
 /** What one monitor has yet to tell. With no owner it gathers, and whoever comes next is told. */
@@ -47,6 +48,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   private endIsFor: string | undefined;
   private note = new PendingNote();
   private logEndAtDraft = 0;
+  private hadEndedAtDraft = false;
   private toolCallsWhenTold = 0;
 
   constructor(
@@ -77,9 +79,18 @@ export class Outbox implements WakeSource<MonitorNews> {
     return !this.note.isEmpty;
   }
 
+  get hasLines(): boolean {
+    return this.drafted.lines.lineCount > 0 || this.gathering.hasLines;
+  }
+
   /** Lines that wait with no end to carry them. */
   get hasLooseLines(): boolean {
-    return !this.ending && this.drafted.lines.lineCount + this.fresh.lines.lineCount > 0;
+    return !this.ending && this.hasLines;
+  }
+
+  /** A copy of the lines that the agent has yet to get. */
+  get pendingLines(): Excerpt {
+    return joined(joined(new Excerpt(), this.drafted.lines), this.fresh.lines);
   }
 
   get isPending(): boolean {
@@ -154,8 +165,19 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   postNotice(notice: Notice): void {
+    if (notice.kind === "start-error" && this.hasSeenSinceLastEdit(notice.cause)) return;
+    // It no longer listens, whatever the waiting note says.
+    if (notice.kind === "port-closed") this.withdrawRemark("listens-again");
     this.fresh.notices.push(notice);
-    this.post("free");
+    // A server under a supervisor can crash again and again.
+    this.post(notice.kind === "start-error" || notice.kind === "port-closed" ? "paced" : "free");
+  }
+
+  /** A server's port is open again. An agent that has not heard of its closing needs to hear of neither. */
+  listensAgain(): void {
+    const isUntold = this.gathering.notices.some(({ kind }) => kind === "port-closed");
+    this.withdrawNotice("port-closed");
+    if (!isUntold) this.remark("listens-again");
   }
 
   /** A notice that events have overtaken is not sent. */
@@ -180,6 +202,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   remark(remark: Remark): void {
+    if (this.monitor.spec.isPrivate) return;
     this.note.add(remark);
     this.postNote();
     this.changed();
@@ -187,8 +210,11 @@ export class Outbox implements WakeSource<MonitorNews> {
 
   /** Posts the pending note, if there is one, with the monitor as it is now. */
   postNote(): void {
-    if (this.note.isEmpty) return;
     const { id, remarks, backlog, cleared } = this.note;
+    // The note of an end waits for the lines that came before that end.
+    const isTooEarly = remarks.includes("ended") && this.hasLooseLines;
+    if (isTooEarly) this.owner?.inbox.notes.withdraw(this.key);
+    if (this.note.isEmpty || isTooEarly) return;
     this.owner?.inbox.note(this, id, { kind: "monitor-note", remarks, backlog, cleared, ...this.about() });
   }
 
@@ -203,6 +229,31 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.gathering = new Gathering();
     this.owner?.inbox.drop(this);
     this.noteDelivered();
+  }
+
+  /** The old run's news is out of date. But a muted monitor's lines have been promised for when it is unmuted. */
+  clearForRestart(): void {
+    const gathered = new Batch();
+    if (this.isMuted) for (const batch of [this.drafted, this.fresh]) gathered.absorb(batch);
+    const isMuteUntold = this.note.remarks.includes("muted");
+    this.clear();
+    if (isMuteUntold) this.remark("muted");
+    if (gathered.lines.lineCount === 0) return;
+    this.drafted.lines = gathered.lines;
+    this.drafted.heard = gathered.heard;
+    this.post("paced");
+  }
+
+  /** Its job has been started again, so it is no longer worth a note. A wake that the agent is owed still comes. */
+  dropNote(): void {
+    if (this.owner || this.ending) this.noteDelivered();
+    else this.clear();
+  }
+
+  /** The agent has been shown these lines, when the log was `logEnd` long. */
+  linesShown(lines: string[], logEnd: number): void {
+    this.reading.met(lines, logEnd);
+    this.owner?.seenLines.add(this.monitor.spec.target, lines, this.clock.now());
   }
 
   /** Leaves out the end, and the lines that are known. Returns the prompts that would have come with them. */
@@ -232,7 +283,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     batch.absorb(this.fresh);
     this.wasTold(batch);
     this.clear();
-    return { kind: "monitor-wake", batch, now: this.clock.now(), ...this.about() };
+    return this.wakeOf(batch);
   }
 
   get notices(): Notice[] {
@@ -282,18 +333,22 @@ export class Outbox implements WakeSource<MonitorNews> {
     if (this.drafted.isEmpty) return undefined;
     // A wake for the user's command says all that this note would.
     if (this.hasNote && this.note.remarks.every((remark) => remark === "started")) this.noteDelivered();
-    const about = this.about();
-    this.logEndAtDraft = about.monitor.log.end;
-    return { news: { kind: "monitor-wake", batch: this.drafted, now: this.clock.now(), ...about } };
+    const news = this.wakeOf(this.drafted);
+    this.logEndAtDraft = news.monitor.log.end;
+    this.hadEndedAtDraft = news.monitor.phase.status !== "running";
+    return { news };
   }
 
-  delivered(text: string): void {
-    this.reading.met(text.split("\n"), this.logEndAtDraft);
+  delivered(shownLines: string[]): void {
+    this.linesShown(shownLines, this.logEndAtDraft);
     this.wasTold(this.drafted);
     if (this.drafted.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.drafted = new Batch();
     if (this.notices.some(isQuestion) && this.hasSeenLastLine) this.withdrawNotice("question");
     this.retractIfEmpty();
+    // A wake says how its monitor has ended, so a note would only repeat that.
+    if (this.hadEndedAtDraft) this.withdrawRemark("ended");
+    else this.postNote();
   }
 
   save(): SavedOutbox {
@@ -331,8 +386,34 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   private post(pace: Pace): void {
-    if (!this.isForAnotherSession) this.owner?.inbox.post(this, pace);
+    if (!this.isForAnotherSession && !this.monitor.spec.isPrivate) this.owner?.inbox.post(this, pace);
     this.changed();
+  }
+
+  private withdrawRemark(remark: Remark): void {
+    this.note.remove(remark);
+    if (this.note.isEmpty) this.noteDelivered();
+    else this.postNote();
+  }
+
+  /** The same error is news again after an edit, which the agent hoped would mend it. */
+  private hasSeenSinceLastEdit({ text }: Cause): boolean {
+    const { owner, monitor } = this;
+    const since = Math.max(owner?.lastEditAt ?? 0, monitor.view().startedAt);
+    const [firstError = ""] = gistOf(text.split("\n"), 1);
+    return (owner?.seenLines.lastSeenAt(monitor.spec.target, firstError) ?? -1) >= since;
+  }
+
+  private wakeOf(batch: Batch): MonitorWake {
+    const { owner, monitor } = this;
+    return {
+      kind: "monitor-wake",
+      batch,
+      now: this.clock.now(),
+      lastSeenAt: (line) => owner?.seenLines.lastSeenAt(monitor.spec.target, line),
+      lastEditAt: owner?.lastEditAt,
+      ...this.about(),
+    };
   }
 
   private retractIfEmpty(): void {
@@ -356,7 +437,7 @@ export class Outbox implements WakeSource<MonitorNews> {
       monitor: monitor.view(),
       spec: monitor.spec,
       cause: monitor.cause,
-      lastLines: (count) => monitor.lastLines(count),
+      lastLines: (count, since) => monitor.lastLines(count, since),
     };
   }
 }

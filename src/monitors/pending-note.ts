@@ -37,9 +37,13 @@ export class PendingNote {
     this.id = crypto.randomUUID();
   }
 
+  remove(remark: Remark): void {
+    this.remarks = this.remarks.filter((each) => each !== remark);
+  }
+
   uncountCleared(): void {
     this.cleared--;
-    if (this.cleared === 0) this.remarks = this.remarks.filter((remark) => remark !== "cleared");
+    if (this.cleared === 0) this.remove("cleared");
   }
 
   save(): SavedNote {

@@ -1,32 +1,42 @@
 import { Pattern } from "../output/pattern.ts";
 import { isPortTaken } from "../process/ports.ts";
 import type { Stream } from "../process/run.ts";
+import { debug } from "../system/debug.ts";
 import { messageOf } from "../system/errors.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 import { Listener } from "./listener.ts";
+import { isGoodStatus, statusOfUrl } from "./ready-url.ts";
 import type { Ready } from "./spec.ts";
 
 const SHORTEST_PAUSE_MS = 25;
+/** A server logs each request that it gets. */
+const SHORTEST_PAUSE_AFTER_ANSWER_MS = 250;
 const LONGEST_PAUSE_MS = 2 * SECOND;
 /** Looking for ports delays the news by at most this share of the time that the command has taken. */
 const PAUSE_SHARE = 1 / 20;
+/** One look can fail because the machine is busy. This many in a row are worth telling of. */
+const FAILURES_WORTH_TELLING = 3;
 
 interface Server {
-  /** Looks up the ports of its own processes. */
+  /** Looks up the ports of its own processes, but for a debugger's. */
   ports(): Promise<number[]>;
   becameReady(): void;
-  /** There is no way to tell any more. */
+  /** There is no way to tell at present. */
   failed(reason: string): void;
 }
 
 /** Watches one run of a command until it is ready. */
 export class Readiness {
   state: "waiting" | "reached" | "given-up" = "waiting";
+  /** The status with which its URL has last answered. */
+  lastStatus: number | undefined;
   private listeners: Record<Stream, Listener> | undefined;
   private readonly nextLook: Alarm;
   private readonly beganAt: number;
+  private readonly ending = new AbortController();
+  private failuresInARow = 0;
 
   /** `wasFree`: no one listened on the port just before this run. */
   constructor(
@@ -49,27 +59,43 @@ export class Readiness {
   end(): void {
     for (const listener of Object.values(this.listeners ?? {})) listener.end();
     this.nextLook.clear();
+    this.ending.abort();
     if (this.state === "waiting") this.state = "given-up";
   }
 
   private listenFor(pattern: string): Listener {
-    const findings = { heard: () => this.reach(), patternFailed: (reason: string) => this.fail(reason) };
+    const findings = { heard: () => this.reach(), patternFailed: (reason: string) => this.giveUp(reason) };
     return new Listener(new Pattern(pattern), findings, this.clock);
   }
 
   private async look(): Promise<void> {
     try {
-      if (await this.isListening()) this.reach();
+      if (await this.isServing()) this.reach();
+      this.failuresInARow = 0;
     } catch (error) {
-      this.fail(`Ports cannot be looked up: ${messageOf(error)}.`);
+      debug("a look for a server's ports has failed", error);
+      this.failuresInARow++;
+      if (this.state === "waiting" && this.failuresInARow === FAILURES_WORTH_TELLING) {
+        this.server.failed(`Ports cannot be looked up: ${messageOf(error)}.`);
+      }
     }
+    if (this.state === "waiting") this.nextLook.setIn(this.pauseMs);
+  }
+
+  private get pauseMs(): number {
+    if (this.failuresInARow > 0) return LONGEST_PAUSE_MS;
+    const shortest = this.lastStatus === undefined ? SHORTEST_PAUSE_MS : SHORTEST_PAUSE_AFTER_ANSWER_MS;
     const pause = (this.clock.awake() - this.beganAt) * PAUSE_SHARE;
-    if (this.state === "waiting") this.nextLook.setIn(Math.min(Math.max(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS));
+    return Math.min(Math.max(pause, shortest), LONGEST_PAUSE_MS);
   }
 
   /** A number counts whoever begins to listen on it, as Docker does for a container. */
-  private async isListening(): Promise<boolean> {
-    const { port } = this.ready;
+  private async isServing(): Promise<boolean> {
+    const { port, url } = this.ready;
+    if (url !== undefined) {
+      this.lastStatus = await statusOfUrl(url, this.ending.signal);
+      return isGoodStatus(this.lastStatus);
+    }
     if (typeof port !== "number") return (await this.server.ports()).length > 0;
     if (await isPortTaken(port)) return this.wasFree || (await this.server.ports()).includes(port);
     this.wasFree = true;
@@ -82,7 +108,7 @@ export class Readiness {
     this.server.becameReady();
   }
 
-  private fail(reason: string): void {
+  private giveUp(reason: string): void {
     if (this.state !== "waiting") return;
     this.state = "given-up";
     this.server.failed(reason);

@@ -1,34 +1,56 @@
+import type { Cause } from "../output/cause.ts";
+import { tailOfRun } from "../output/tail.ts";
+import { withoutDebuggerPorts } from "../process/debugger-ports.ts";
 import { portsOf } from "../process/ports.ts";
 import type { Stream } from "../process/run.ts";
-import type { MonitorView } from "../state/views.ts";
+import { announcedDebuggerPorts } from "../process/server-ports.ts";
+import type { LogView, MonitorView } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import type { Clock } from "../time/clock.ts";
+import { errorsSince } from "./failure.ts";
 import type { Notice } from "./news.ts";
+import { PortWatch } from "./port-watch.ts";
 import { Readiness } from "./readiness.ts";
-import type { Ready } from "./spec.ts";
+import { fixedPortOf, type Ready } from "./spec.ts";
+import { StartErrorWatch } from "./start-errors.ts";
+
+/** A debugger says where it listens when it starts, which is before the command has printed much. */
+const SEARCHED_LINES = 200;
+const SEARCHED_BYTES = 32 * 1024;
 
 interface Server {
   /** Absent unless a run is under way. */
   pid(): number | undefined;
+  log(): LogView;
   notify(notice: Notice): void;
-  /** Its ports or its readiness. */
+  withdraw(kind: Notice["kind"]): void;
+  /** Its port is open again, after it was found closed. */
+  listensAgain(): void;
+  /** Its ports or its readiness have changed. */
   changed(): void;
 }
 
-/** A monitor as a server: its ports, and whether it is ready. */
+/** Why a wait for a command's readiness should not go on. */
+export type StartProblem = Extract<Notice, { kind: "start-error" | "ready-failed" }>;
+
+/** A monitor as a server: its ports, whether it is ready, and whether it still listens. */
 export class Serving {
   /** As they were last looked up. */
   ports: number[] = [];
   /** The agent waits to hear that it is ready. */
   isAwaited = false;
+  startProblem: StartProblem | undefined;
+  private debuggerPorts: number[] = [];
   private readiness: Readiness | undefined;
+  private startErrors: StartErrorWatch | undefined;
+  private portWatch: PortWatch | undefined;
 
   constructor(
     private readonly server: Server,
     private readonly clock: Clock,
   ) {}
 
-  /** Nothing else brings ports up to date, so they cost nothing while no one looks. */
+  /** Ports are brought up to date only by this, so they cost nothing while no one looks. */
   static async lookUpPorts(all: Serving[]): Promise<void> {
     const ports = await portsOf(all.flatMap(({ server }) => server.pid() ?? []));
     for (const serving of all) {
@@ -43,35 +65,119 @@ export class Serving {
     return this.readiness?.state === "waiting";
   }
 
+  /** Its latest run has become ready, whatever has happened since. */
+  get wasReady(): boolean {
+    return this.readiness?.state === "reached";
+  }
+
+  /** The status with which the URL in its `ready` has last answered. */
+  get lastStatus(): number | undefined {
+    return this.readiness?.lastStatus;
+  }
+
+  /** Looks up its ports, and returns those that are not a debugger's. */
+  async lookUpServerPorts(): Promise<number[]> {
+    await Serving.lookUpPorts([this]);
+    const { ports } = this;
+    const pid = this.server.pid();
+    if (pid === undefined || ports.length === 0) return [];
+    const announced = announcedDebuggerPorts(tailOfRun(this.server.log(), SEARCHED_LINES, SEARCHED_BYTES).join("\n"));
+    const served = await withoutDebuggerPorts(
+      ports.filter((port) => !announced.includes(port)),
+      pid,
+    );
+    this.debuggerPorts = ports.filter((port) => !served.includes(port));
+    return served;
+  }
+
+  /** The same for an answer that is still worth giving without them. */
+  tryToLookUpServerPorts(): Promise<number[]> {
+    return this.lookUpServerPorts().catch((error) => {
+      debug("a server's ports could not be looked up", error);
+      return [];
+    });
+  }
+
   /** `wasFree`: no one listened on its port just before this run. */
   beginRun(ready: Ready | undefined, wasFree: boolean): void {
+    this.startProblem = undefined;
+    this.portWatch = undefined;
+    this.readiness = undefined;
+    if (!ready) return;
     const progress = {
-      ports: () => Serving.lookUpPorts([this]).then(() => this.ports),
-      becameReady: () => this.becameReady(),
-      failed: (reason: string) => this.announce({ kind: "ready-failed", reason }),
+      ports: () => this.lookUpServerPorts(),
+      becameReady: () => this.becameReady(ready),
+      failed: (reason: string) => this.hasProblem({ kind: "ready-failed", reason }),
     };
-    this.readiness = ready && new Readiness(ready, wasFree, progress, this.clock);
+    const foundError = (cause: Cause): void => this.hasProblem({ kind: "start-error", cause });
+    this.startErrors = new StartErrorWatch(this.server.log, foundError, this.clock);
+    this.readiness = new Readiness(ready, wasFree, progress, this.clock);
   }
 
   write(stream: Stream, chunk: Buffer): void {
+    if (!this.isStarting) return;
+    if (this.startProblem?.kind === "start-error") this.startProblem = undefined;
+    this.startErrors?.sawOutput();
     this.readiness?.write(stream, chunk);
   }
 
   endRun(): void {
     this.ports = [];
     this.readiness?.end();
+    this.startErrors?.end();
+    this.portWatch?.end();
+    this.portWatch = undefined;
+    for (const kind of ["ready", "start-error", "port-closed"] as const) this.server.withdraw(kind);
   }
 
   view(ready: Ready | undefined): Pick<MonitorView, "ports" | "ready"> {
-    const port = typeof ready?.port === "number" ? ready.port : undefined;
-    return { ports: this.ports, ready: ready && { isReached: this.readiness?.state === "reached", port } };
+    if (!ready) return { ports: this.ports };
+    return {
+      ports: this.ports,
+      ready: {
+        isReached: this.wasReady,
+        port: fixedPortOf(ready),
+        url: ready.url,
+        debuggerPorts: this.debuggerPorts,
+        hasStoppedListening: this.portWatch?.isClosed,
+      },
+    };
   }
 
-  private becameReady(): void {
+  private becameReady(ready: Ready): void {
+    this.startProblem = undefined;
+    this.startErrors?.end();
+    this.server.withdraw("start-error");
+    this.server.withdraw("ready-failed");
     // A wake is written when it is sent, and has the ports if they are known by then.
-    void tryToLookUpPorts([{ serving: this }]);
+    void this.tryToLookUpServerPorts();
     this.announce({ kind: "ready" });
     this.isAwaited = false;
+    const server = {
+      ports: () => this.lookUpServerPorts(),
+      logEnd: () => this.server.log().end,
+      stoppedListening: (ports: number[], logEnd: number) => void this.stoppedListening(ports, logEnd),
+      listensAgain: () => this.server.listensAgain(),
+    };
+    const knownPorts = ready.port === "any" ? this.ports.filter((port) => !this.debuggerPorts.includes(port)) : [];
+    this.portWatch = new PortWatch(fixedPortOf(ready), knownPorts, server, this.clock);
+  }
+
+  private async stoppedListening(ports: number[], logEnd: number): Promise<void> {
+    const { portWatch } = this;
+    const isStillClosed = (): boolean => this.portWatch === portWatch && portWatch?.isClosed === true;
+    this.ports = this.ports.filter((port) => !ports.includes(port));
+    const cause = await errorsSince(this.server.log(), logEnd, isStillClosed);
+    if (!isStillClosed()) return;
+    this.server.withdraw("ready");
+    this.server.notify({ kind: "port-closed", ports, cause, logEnd });
+    this.server.changed();
+  }
+
+  private hasProblem(problem: StartProblem): void {
+    this.startProblem = problem;
+    this.server.withdraw(problem.kind);
+    this.announce(problem);
   }
 
   private announce(notice: Notice): void {

@@ -9,6 +9,7 @@ import { expandHome } from "../system/paths.ts";
 import { oneLine } from "../text/text.ts";
 import { exactDuration } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
+import { portOfUrl, readyUrlOf } from "./ready-url.ts";
 
 const HIGHEST_PORT = 65_535;
 
@@ -30,7 +31,7 @@ export interface MonitorRequest {
   terminal?: boolean;
   urgent?: boolean;
   keep?: boolean;
-  /** `port`, a port's number, or a pattern. */
+  /** `port`, a port's number, a URL, or a pattern. */
   ready?: string;
   /** Who asks, unless a tool call does. */
   startedBy?: Outsider;
@@ -38,7 +39,7 @@ export interface MonitorRequest {
   env?: Record<string, string | undefined>;
 }
 
-/** A request that has been checked. It is stored, so it holds no environment. */
+/** A request that has been checked. It is stored, so it holds no value from an environment. */
 export interface MonitorSpec
   extends Pick<MonitorRequest, "match" | "prompt" | "onDone" | "onSignal" | "urgent" | "startedBy"> {
   kind: MonitorView["kind"];
@@ -51,9 +52,16 @@ export interface MonitorSpec
   ready?: Ready;
   /** It began as a bash call, so the agent is still waiting for its end. */
   wasBashCall?: boolean;
+  /** The user has typed it after `!!`, so the model is told nothing of it. */
+  isPrivate?: boolean;
+  /** The names of the variables that it was first started with. */
+  variableNames?: string[];
 }
 
-export type Ready = { port: number | "any"; pattern?: undefined } | { pattern: string; port?: undefined };
+export type Ready =
+  | { port: number | "any"; url?: undefined; pattern?: undefined }
+  | { url: string; port?: undefined; pattern?: undefined }
+  | { pattern: string; port?: undefined; url?: undefined };
 
 export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec {
   checkSizes(request);
@@ -66,7 +74,8 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
     target,
     name: oneLine(request.description?.trim() || (isPane ? `Herdr pane ${target}` : target)),
     cwd: checkFolder(request.cwd, sessionCwd),
-    timeoutMs: request.timeout === undefined ? undefined : parseDuration("timeout", request.timeout),
+    // A model that must fill every field says "no timeout" with a zero.
+    timeoutMs: parseDuration("timeout", request.timeout ?? "0") || undefined,
     match: match === undefined ? undefined : new Pattern(match).source,
     terminal: request.terminal === true,
     ready: readyOf(request.ready),
@@ -81,6 +90,8 @@ export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec
 function readyOf(given: string | undefined): Ready | undefined {
   if (given === undefined || given.trim() === "") return undefined;
   if (given.trim().toLowerCase() === "port") return { port: "any" };
+  const url = readyUrlOf(given);
+  if (url !== undefined) return { url };
   const digits = /^(?:port:?\s*|:)?(\d+)$/i.exec(given.trim())?.[1];
   if (digits === undefined) return { pattern: new Pattern(given).source };
   const port = Number(digits);
@@ -88,6 +99,12 @@ function readyOf(given: string | undefined): Ready | undefined {
   throw new Error(
     `ready ${quote(given)} is not a port, as those end at ${HIGHEST_PORT}. For a pattern, write "(${digits})".`,
   );
+}
+
+/** The port that `ready` names, by its number or in a URL. */
+export function fixedPortOf({ port, url }: Ready): number | undefined {
+  if (url !== undefined) return portOfUrl(url);
+  return port === "any" ? undefined : port;
 }
 
 /** Whether any end wakes the agent, and not only a failure. */
@@ -100,11 +117,6 @@ export function isListenedTo({ kind, match, onSignal, ready }: MonitorSpec): boo
   return kind === "watcher" || match !== undefined || onSignal !== undefined || ready?.pattern !== undefined;
 }
 
-/** Two specs with the same key do the same job. */
-export function identityOf({ kind, target, cwd, match, terminal }: MonitorSpec): string {
-  return JSON.stringify([kind, target.trim(), cwd, match, terminal]);
-}
-
 /** What will wake the agent, in words. */
 export function wakesOn(spec: MonitorSpec): string[] {
   const { kind, match, onSignal, timeoutMs } = spec;
@@ -115,6 +127,7 @@ export function wakesOn(spec: MonitorSpec): string[] {
   if (onSignal) causes.push(kind === "herdr" ? "the worker's status changes" : "it reports a new monitorOutcome");
   if (kind === "herdr") causes.push("the pane or the connection closes");
   else if (kind === "watcher") causes.push("it exits or keeps crashing");
+  else if (spec.ready) causes.push("it ends or stops listening");
   else if (isAwaited(spec)) causes.push("it ends");
   else causes.push(match === undefined ? "it fails" : "it fails or ends with no such line");
   if (timeoutMs) causes.push(`it is stopped after ${exactDuration(timeoutMs)} of silence`);
@@ -130,10 +143,14 @@ function checkPane(paneId: string, request: MonitorRequest): string {
   return paneId.trim();
 }
 
+export function isFolder(path: string): boolean {
+  return statSync(`${path}/`, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
 function checkFolder(cwd: string | undefined, sessionCwd: string): string {
   if (cwd === undefined) return sessionCwd;
   const paths = [cwd, cwd.trim()].map((each) => resolve(sessionCwd, expandHome(each)));
-  const folder = paths.find((path) => statSync(`${path}/`, { throwIfNoEntry: false })?.isDirectory());
+  const folder = paths.find(isFolder);
   if (folder) return folder;
   throw new Error(`cwd ${quote(cwd)} is not a folder. Give one that exists, absolute or relative to ${sessionCwd}.`);
 }

@@ -3,16 +3,19 @@ import type { Pattern } from "../output/pattern.ts";
 import type { Launcher } from "../process/command.ts";
 import type { Shell, Wiring } from "../process/invocation.ts";
 import { whyNoPty } from "../process/pty.ts";
-import { KEPT_MS, MAX_RUNNING_MONITORS, parseId } from "../state/limits.ts";
+import { isSameJob, jobOf } from "../state/job.ts";
+import { checkRunningCount, KEPT_MS, parseId } from "../state/limits.ts";
 import type { MonitorView, OpenMonitor, Stopper } from "../state/views.ts";
+import { quote } from "../system/errors.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
+import { type RestartEnvironment, variableNames } from "./environment.ts";
 import { subscribeToPane } from "./herdr.ts";
 import { type Beginning, Monitor, type Surroundings } from "./monitor.ts";
 import type { Owner } from "./owner.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
 import { tryToLookUpPorts } from "./serving.ts";
-import { identityOf, isListenedTo, type MonitorRequest, type MonitorSpec, type Outsider, specOf } from "./spec.ts";
+import { isFolder, isListenedTo, type MonitorRequest, type MonitorSpec, type Outsider, specOf } from "./spec.ts";
 
 const LISTED_AFTER_END_MS = 15 * MINUTE;
 const PRUNE_EVERY_MS = 5 * SECOND;
@@ -23,6 +26,13 @@ export interface Started {
   twinId?: string;
   /** Nothing was started, because this kept monitor does the same job. */
   wasRunning?: boolean;
+}
+
+export interface Updated {
+  before: MonitorView;
+  after: MonitorView;
+  /** Present if it has been restarted. */
+  environment?: RestartEnvironment;
 }
 
 /** A command that Pi's bash tool is running. */
@@ -97,8 +107,8 @@ export class Supervisor {
 
   /** `vouch` throws if the monitor is no longer wanted. It is asked at the last moment at which that leaves no trace. */
   async start(request: MonitorRequest, { cwd, shell, owner }: Origin, vouch = (): void => {}): Promise<Started> {
-    const spec = this.check(request, cwd);
-    const { discard, ...beginning } = await this.prepare(spec, shell, request.env);
+    const spec = { ...this.check(request, cwd), variableNames: variableNames(withEnv(shell, request.env).env) };
+    const { discard, ...beginning } = await this.prepare(spec, withEnv(shell, request.env));
     try {
       vouch();
       // Nothing waits between this and the launch, or a burst of starts would all see the same room.
@@ -107,7 +117,9 @@ export class Supervisor {
       discard?.();
       throw error;
     }
-    const twin = this.all.find((other) => other.isRunning && identityOf(other.spec) === identityOf(spec));
+    const twin = this.all.find(
+      (other) => other.isRunning && !other.spec.isPrivate && isSameJob(jobOf(other.spec), jobOf(spec)),
+    );
     const monitor = this.create(spec, owner);
     monitor.keep = request.keep === true;
     monitor.serving.isAwaited = spec.startedBy === undefined;
@@ -123,7 +135,8 @@ export class Supervisor {
 
   /** Makes a monitor of a bash call that is running already. */
   async takeOver(call: BashCall, { cwd, owner }: Omit<Origin, "shell">): Promise<MonitorView> {
-    const spec = { ...this.check({ command: call.command, cwd: call.cwd }, cwd), wasBashCall: true };
+    const request = { command: call.command, cwd: call.cwd, startedBy: call.typedWith && ("user" as const) };
+    const spec = { ...this.check(request, cwd), wasBashCall: true, isPrivate: call.typedWith === "!!" || undefined };
     const relayed = await this.world.launcher.connectToRelay(call.relayPath, call.pid);
     let monitor: Monitor;
     try {
@@ -165,39 +178,48 @@ export class Supervisor {
   /**
    * Runs a monitor again under its id, and with its log. Two restarts at once are one, and a stop meanwhile wins.
    * `spareShell` serves if the engine that started the monitor is gone, and its shell with it. `match` is for the new run.
+   * Resolves with the environment that it has, unless someone else has stopped or restarted it meanwhile.
    */
-  async restart(monitor: Monitor, spareShell: Shell, by: Outsider | "agent" = "user", match?: Pattern): Promise<void> {
+  async restart(
+    monitor: Monitor,
+    spareShell: Shell,
+    by: Outsider | "agent" = "user",
+    match?: Pattern,
+  ): Promise<RestartEnvironment | undefined> {
     const underWay = this.restarting.get(monitor);
     if (underWay) {
       underWay.isWanted = true;
       if (match) monitor.setMatch(match);
-      return;
+      return undefined;
     }
     const restart = { isWanted: true };
     this.restarting.set(monitor, restart);
     try {
-      const launch = this.launches.get(monitor);
-      const shell = monitor.owner?.shell ?? launch?.shell ?? spareShell;
+      const { shell, environment } = this.shellForRestart(monitor, spareShell);
       // First, so that a restart which is refused leaves the monitor as it was.
+      requireFolder(monitor);
       this.checkRoom(monitor.spec, monitor);
       const { discard, ...beginning } = await this.prepare(
         { ...monitor.spec, match: match?.source ?? monitor.spec.match },
         shell,
-        launch?.env,
       );
+      await expectPortAgain(monitor);
       const isReadyAwaited = monitor.isRunning && monitor.serving.isAwaited;
       if (restart.isWanted && monitor.isRunning) await monitor.stopForRestart();
-      if (!restart.isWanted) return discard?.();
-      monitor.outbox.clear();
+      if (!restart.isWanted) {
+        discard?.();
+        return undefined;
+      }
+      monitor.outbox.clearForRestart();
       if (match) monitor.setMatch(match);
       if (!monitor.owner) monitor.unattendedSince = this.world.clock.now();
       monitor.serving.isAwaited = by === "agent" || isReadyAwaited;
       const launched = monitor.begin(beginning);
+      this.supersede(monitor.spec);
       if (by === "script") monitor.outbox.isSelfMade = true;
-      // The note that told of it may just have been cleared.
-      if (by !== "agent" && monitor.outbox.isMuted) monitor.outbox.remark("muted");
       if (by !== "agent") monitor.outbox.remark(by === "user" ? "restarted" : "restarted-by-script");
       await launched;
+      return environment;
     } finally {
       this.restarting.delete(monitor);
       monitor.restartIsOver();
@@ -242,12 +264,22 @@ export class Supervisor {
   }
 
   private supersede(spec: MonitorSpec): void {
-    const identity = identityOf(spec);
+    // The agent could not see the monitor that has taken the place of its own.
+    if (spec.isPrivate) return;
     for (const earlier of this.all) {
-      if (earlier.isRunning || earlier.health.isSuperseded || identityOf(earlier.spec) !== identity) continue;
-      earlier.health.supersede();
-      earlier.touch();
+      if (!earlier.isRunning && isSameJob(jobOf(earlier.spec), jobOf(spec))) earlier.supersede();
     }
+  }
+
+  private shellForRestart(monitor: Monitor, spareShell: Shell): { shell: Shell; environment: RestartEnvironment } {
+    const launch = this.launches.get(monitor);
+    const sessionShell = monitor.owner?.shell;
+    const shell = withEnv(sessionShell ?? launch?.shell ?? spareShell, launch?.env);
+    const missing = (monitor.spec.variableNames ?? []).filter((name) => shell.env[name] === undefined);
+    // A bash call has had the environment of the session whose engine this is.
+    const isSessionsOwn = sessionShell !== undefined && (launch ? !launch.env : monitor.spec.wasBashCall === true);
+    if (launch || isSessionsOwn) return { shell, environment: { source: "first", isSessionsOwn, missing } };
+    return { shell, environment: { source: sessionShell ? "session" : "caller", isSessionsOwn, missing } };
   }
 
   private add(monitor: Monitor): void {
@@ -263,16 +295,13 @@ export class Supervisor {
   }
 
   private checkRoom(spec: MonitorSpec, replaced?: Monitor): void {
-    if (this.all.filter((each) => each.isRunning && each !== replaced).length >= MAX_RUNNING_MONITORS) {
-      throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
-    }
+    checkRunningCount(this.all.filter((each) => each.isRunning && each !== replaced).length);
     // A run that is replaced leaves its descriptors to the next.
     if (spec.kind === "herdr" || !replaced?.run) this.world.launcher.checkRoom();
   }
 
   /** A Herdr pane is subscribed to before its monitor exists, so that a bad one is refused and leaves no trace. */
-  private async prepare(spec: MonitorSpec, base: Shell, env: MonitorRequest["env"]): Promise<Prepared> {
-    const shell = { ...base, env: { ...base.env, ...env } };
+  private async prepare(spec: MonitorSpec, shell: Shell): Promise<Prepared> {
     if (spec.kind === "herdr") {
       const pane = await subscribeToPane(spec.target, shell.env);
       return {
@@ -303,6 +332,24 @@ export class Supervisor {
     }
     if (this.monitors.size > 0) this.pruning.setIn(PRUNE_EVERY_MS);
   }
+}
+
+function withEnv(shell: Shell, env: MonitorRequest["env"]): Shell {
+  return { ...shell, env: { ...shell.env, ...env } };
+}
+
+function requireFolder({ id, spec }: Monitor): void {
+  if (spec.kind === "herdr" || isFolder(spec.cwd)) return;
+  throw new Error(
+    `The folder of monitor #${id}, ${quote(spec.cwd)}, is gone, so nothing was stopped or restarted. Put it back, or start a new monitor.`,
+  );
+}
+
+/** A bash call could not be given `ready`. If it has turned out to be a server, a restart waits as if it had been. */
+async function expectPortAgain(monitor: Monitor): Promise<void> {
+  if (!monitor.spec.wasBashCall || monitor.spec.ready) return;
+  const ports = await monitor.serving.tryToLookUpServerPorts();
+  if (ports.length > 0) monitor.spec = { ...monitor.spec, ready: { port: "any" } };
 }
 
 function wiringOf(spec: MonitorSpec): Wiring {

@@ -75,6 +75,17 @@ export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved
   }).lines;
 }
 
+/** How many lines the current run has printed. Undefined if that would take reading more than `maxBytes`. */
+export function countLinesOfRun(log: LogView, maxBytes: number): number | undefined {
+  const start = startOfCurrentRun(log);
+  if (log.end - start > maxBytes) return undefined;
+  const { lines } = readOrExplain(log, (reader) => ({
+    lines: linesOf(reader.read(start, reader.end)),
+    earlierBytes: 0,
+  }));
+  return lines.length;
+}
+
 /** The first `count` lines of the current run that are not empty, cleaned, from its first `maxBytes`. */
 export function headOfRun(log: LogView, count: number, maxBytes: number): string[] {
   return readOrExplain(log, (reader) => {

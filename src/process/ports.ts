@@ -22,3 +22,16 @@ export async function portsOf(leaders: number[]): Promise<Map<number, number[]>>
 export async function isPortTaken(port: number): Promise<boolean> {
   return (await system.listeners("anyone")).some((listener) => listener.port === port);
 }
+
+let sharedListing: Promise<Set<number>> | undefined;
+
+/** The ports that anyone listens on. All who ask while a listing is under way share it. */
+export function takenPorts(): Promise<Set<number>> {
+  sharedListing ??= system
+    .listeners("anyone")
+    .then((listeners) => new Set(listeners.map(({ port }) => port)))
+    .finally(() => {
+      sharedListing = undefined;
+    });
+  return sharedListing;
+}

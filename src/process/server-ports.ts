@@ -15,9 +15,13 @@ export async function serverPortsOf(leader: number, output: string): Promise<num
   const ports = (await portsOf([leader])).get(leader) ?? [];
   if (ports.length === 0) return [];
   const text = stripVTControlCharacters(output);
-  const announced = [...text.matchAll(DEBUGGER_ANNOUNCEMENT)].map(([, port]) => Number(port));
+  const announced = announcedDebuggerPorts(text);
   const known = ports.filter((port) => !announced.includes(port) && (!isEphemeralPort(port) || hasNumber(text, port)));
   return withoutDebuggerPorts(known, leader);
+}
+
+export function announcedDebuggerPorts(output: string): number[] {
+  return [...output.matchAll(DEBUGGER_ANNOUNCEMENT)].map(([, port]) => Number(port));
 }
 
 /** The same digits within a word, a longer number or a decimal fraction do not count. */

@@ -1,11 +1,14 @@
 // All that passes between an engine and its clients. A call that takes a `ticket` can be ended early by `cancel`, or by
 // closing the connection.
 import type { ListedMonitor } from "../agent/monitor-list.ts";
-import type { OutputRequest } from "../agent/monitor-output.ts";
 import type { LoopRequest } from "../loops/request.ts";
 import type { CreatedLoop, LoopAction, LoopUpdate } from "../loops/scheduler.ts";
+import type { RestartEnvironment } from "../monitors/environment.ts";
+import type { OutputPage, OutputRequest } from "../monitors/read-output.ts";
+import type { ReadyAnswer } from "../monitors/ready-answer.ts";
+import type { StartProblem } from "../monitors/serving.ts";
 import type { MonitorRequest, MonitorSpec, Outsider } from "../monitors/spec.ts";
-import type { BashCall, Started } from "../monitors/supervisor.ts";
+import type { BashCall, Started, Updated } from "../monitors/supervisor.ts";
 import type { Input } from "../monitors/terminal/input.ts";
 import type { Waited, WaitWish } from "../monitors/waiting.ts";
 import type { LogSearch } from "../output/search.ts";
@@ -13,11 +16,11 @@ import type { Shell } from "../process/invocation.ts";
 import type { LoopView, MonitorView, Need, Picture, Progress, Snapshot } from "../state/views.ts";
 import type { RunOutcome } from "../wakes/holds.ts";
 import type { Occasion } from "../wakes/inbox.ts";
-import type { Digest } from "../wakes/source.ts";
-import type { Farewell, LeaseRequest, LeaseStatus, Leaving } from "./lease.ts";
+import type { Digest, Receipt, Room } from "../wakes/source.ts";
+import type { Farewell, LeaseRequest, LeaseStatus, Leaving, ShownLines } from "./lease.ts";
 
 /** Goes up with any change in this folder that an older engine or client would misread. */
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 
 interface HandshakeCalls {
   /** Its answer never changes its shape. `hasSession`: the Pi that the engine belongs to is connected. */
@@ -28,6 +31,11 @@ interface HandshakeCalls {
 /** One engine's part of a snapshot: all its monitors, and the loops and wakes of the session that asks. */
 export type EngineSnapshot = Omit<Snapshot, "session" | "takenAt"> & { enginePid?: number };
 
+export interface Start {
+  monitor: MonitorView;
+  problem?: StartProblem;
+}
+
 export interface ViewCalls {
   snapshot(holder?: string): EngineSnapshot;
   /**
@@ -36,12 +44,12 @@ export interface ViewCalls {
    */
   watch(isInSight: boolean, holder?: string): EngineSnapshot;
   listMonitors(): ListedMonitor[];
-  readOutput(id: string, request: OutputRequest, ticket?: number): string;
+  readOutput(id: string, request: OutputRequest, ticket?: number): OutputPage;
   /** Resolves at the monitor's end or, with `beyond`, also once its log is longer than that. */
   awaitMonitor(id: string, beyond?: number): MonitorView;
   waitFor(id: string, wish: WaitWish): Waited;
-  /** Resolves once it is ready or has ended, or there is no telling. It uses up none of the agent's news. */
-  awaitStart(id: string): MonitorView;
+  /** A script's wait for `ready`, which uses up none of the agent's news. */
+  awaitStart(id: string, limitMs?: number): Start;
   searchLog(id: string, search: LogSearch, ticket?: number): number[];
   /** Keeps a monitor's log where it is, for as long as this client shows it. */
   showMonitor(id?: string): void;
@@ -52,12 +60,6 @@ export interface MonitorChange extends Progress {
   match?: string;
   /** Restarts it. This shell serves where no session gives one. */
   restartWith?: Shell;
-}
-
-/** In words for the model. */
-export interface ReadyAnswer {
-  hasEnded: boolean;
-  text: string;
 }
 
 /** A client that holds a lease acts for its agent, and any other for the user. */
@@ -71,12 +73,15 @@ export interface ControlCalls {
   awaitReady(id: string, limitMs: number, ticket?: number): ReadyAnswer;
   /** Returns nothing to an agent whose monitor has been forgotten. */
   stopMonitor(id: string): MonitorView | undefined;
-  restartMonitor(id: string, spareShell: Shell, by?: Outsider): void;
+  /** Returns nothing if someone else has stopped or restarted it meanwhile. */
+  restartMonitor(id: string, spareShell: Shell, by?: Outsider): RestartEnvironment | undefined;
+  /** The job of this finished monitor has been started again in another engine. */
+  supersedeMonitor(id: string): void;
   dismissMonitor(id: string): void;
   muteMonitor(id: string, isMuted: boolean): void;
   /** The person has looked at it. */
   seeMonitor(id: string): void;
-  updateMonitor(id: string, change: MonitorChange): { before: MonitorView; after: MonitorView };
+  updateMonitor(id: string, change: MonitorChange): Updated;
 
   checkLoop(request: LoopRequest): void;
   createLoop(request: LoopRequest): CreatedLoop;
@@ -90,8 +95,8 @@ export interface TerminalCalls {
   /** Refuses what typing it would, and returns the lines that it would make. */
   previewInput(id: string, input: Input): string[];
   typeInto(id: string, input: Input): void;
-  /** Types, and returns the reply in words for the model. With `peek` that does not count as read. */
-  converse(id: string, input: Input, peek: boolean, ticket?: number): string;
+  /** Types, and returns the reply. */
+  converse(id: string, input: Input, ticket?: number): OutputPage;
   /** Gives this client a terminal, until it hands that back or leaves. Called again, it changes the size. */
   takeOver(id: string, columns: number, rows: number): void;
   typeAsPerson(id: string, text: string): void;
@@ -108,17 +113,19 @@ export interface ConsumeCalls {
   leave(how: Leaving): Farewell;
   setShell(shell: Shell): void;
   take(occasion: Occasion): Digest | undefined;
-  confirm(digestId: string, withdrawn?: string[]): void;
+  /** Adds what is due to a digest that another engine of the session has begun. */
+  join(occasion: Occasion, digestId: string, room: Room): Digest | undefined;
+  confirm(receipt: Receipt): void;
   release(digestId: string, failed: boolean): void;
   withhold(digestId: string, reason: string): void;
   confirmNotes(ids: string[]): void;
-  /** Another engine's wake has been recorded. */
-  enterWakeRun(): void;
   /** No run is under way, and this is how the last one ended. */
   agentIsIdle(lastOutcome: RunOutcome): void;
   runEnded(outcome: RunOutcome, tokens: number): void;
   userSpoke(): void;
   toolCalled(): void;
+  fileEdited(): void;
+  linesShown(shown: ShownLines[]): void;
   /** The conversation is on another branch, which may not hold what the agent has been shown. */
   branchChanged(): void;
   mute(muted: boolean): void;

@@ -1,9 +1,9 @@
 import type { Shell } from "../process/invocation.ts";
 import type { Listing } from "../registry/listings.ts";
-import type { Hold, OpenMonitor } from "../state/views.ts";
+import type { Hold, LoopSummary, OpenMonitor } from "../state/views.ts";
 import type { Occasion } from "../wakes/inbox.ts";
 import type { Note } from "../wakes/notes.ts";
-import type { Digest, Fire, RunRules } from "../wakes/source.ts";
+import type { Fire, RunRules } from "../wakes/source.ts";
 
 export interface LastIds {
   monitor: number;
@@ -23,6 +23,8 @@ export interface LeaseRequest {
   /** Those in the last loop wakes that the session has recorded. */
   lastFires: Fire[];
   run: "none" | "user" | "wake";
+  /** When the agent last changed a file with its edit or write tool. */
+  lastEditAt?: number;
   /** The monitors of the same Pi's last session go with it. The engine that was told so may have died since. */
   takesAlong?: boolean;
   /** What the engine before this one had open for it. */
@@ -37,8 +39,8 @@ export interface LeaseStatus {
   reminder?: RunRules;
   /** The id of a digest that has been taken, and of whose fate the engine has not heard. */
   inFlight?: string;
-  /** Present once a source of that digest has been stopped. */
-  revision?: Digest;
+  /** The keys of those sources of that digest that have been stopped since. */
+  withdrawn: string[];
   /** A wake has been recorded, and the engine has not heard how its run ended. */
   awaitsAnswer: boolean;
   notes: Note[];
@@ -49,6 +51,10 @@ export interface LeaseStatus {
   failed: number;
   muted: number;
   activeLoops: number;
+  /** Absent unless this engine has the session's loops. */
+  loops?: LoopSummary[];
+  /** The agent waits for the end of a command that is running. */
+  awaitsEnd: boolean;
   /** The events that loops wait for. */
   events: string[];
   open: OpenMonitor[];
@@ -64,4 +70,11 @@ export type Leaving = "quit" | "switch" | "take-along";
 export interface Farewell {
   stopped: OpenMonitor[];
   kept: OpenMonitor[];
+}
+
+/** Lines of a monitor that the agent has been shown, and how long the monitor's log was then. */
+export interface ShownLines {
+  monitorId: string;
+  lines: string[];
+  logEnd: number;
 }

@@ -40,7 +40,8 @@ export function describePhase(
     startedAt,
     isWaitingForInput,
     isTakenOver,
-  }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver">,
+    ready,
+  }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver" | "ready">,
   now: number,
 ): string {
   if (phase.status !== "running") return `${describeEnding(phase)}, after ${runTime(phase.endedAt - startedAt)}`;
@@ -48,6 +49,7 @@ export function describePhase(
   if (phase.step === "stopping") return "running: being stopped";
   const running = `running for ${roughDuration(now - startedAt)}`;
   if (isTakenOver) return `${running}, taken over by the user`;
+  if (ready?.hasStoppedListening) return `${running}, but no longer listening`;
   return isWaitingForInput ? `${running}, waiting for input` : running;
 }
 
@@ -71,7 +73,8 @@ export function describePorts(ports: number[] = []): string {
 
 /** `ready on port 3000`. The port that was waited for counts even if another process listens on it. */
 export function describeReady({ ports = [], ready }: MonitorView): string {
-  const all = describePorts([...new Set([...(ready?.port ? [ready.port] : []), ...ports])]);
+  const served = ports.filter((port) => !ready?.debuggerPorts?.includes(port));
+  const all = describePorts([...new Set([...(ready?.port ? [ready.port] : []), ...served])]);
   return all ? `ready on ${all}` : "ready";
 }
 
@@ -117,10 +120,12 @@ export function describeLoop(loop: LoopView, now: number): string {
   return facts.filter(Boolean).join("; ");
 }
 
-/** One line for each monitor and each loop. */
+/** One line for each loop, and for each monitor whose job has not been started again since. */
 export function describeAll(state: { monitors: MonitorView[]; loops: LoopView[] }, now: number): string[] {
   return [
-    ...state.monitors.map((monitor) => `${monitorLabel(monitor)}: ${describePhase(monitor, now)}`),
+    ...state.monitors
+      .filter(({ isSuperseded }) => !isSuperseded)
+      .map((monitor) => `${monitorLabel(monitor)}: ${describePhase(monitor, now)}`),
     ...state.loops.map((loop) => `${loopLabel(loop)}: ${describeLoop(loop, now)}`),
   ];
 }

@@ -1,9 +1,11 @@
 import { quote } from "../system/errors.ts";
-import { DAY } from "../time/duration.ts";
+import { DAY, MINUTE } from "../time/duration.ts";
 
-export const MAX_RUNNING_MONITORS = 100;
+const MAX_RUNNING_MONITORS = 100;
 export const MAX_LOOPS = 200;
 export const MAX_TEXT_BYTES = 64 * 1024;
+/** Under Pi's limit of 50 KB for a tool's output, with room for what surrounds the lines. */
+export const RESULT_BYTES = 45 * 1024;
 
 /** The size of a terminal that no person has taken over. */
 export const COLUMNS = 200;
@@ -14,6 +16,9 @@ export const LIFETIME_MS = 7 * DAY;
 
 /** How long a kept monitor runs with no Pi, and how long it stays readable once it has finished. */
 export const KEPT_MS = 7 * DAY;
+
+/** How long a tool call, and `pi-monitors restart`, wait for a command to be ready. */
+export const READY_WAIT_MS = MINUTE;
 
 const ID = /^#?\s*(\d{1,15})$/;
 
@@ -27,6 +32,12 @@ export function checkSizes(values: object): void {
       );
     }
   }
+}
+
+/** Refuses one more monitor beside this many that are running. */
+export function checkRunningCount(running: number): void {
+  if (running < MAX_RUNNING_MONITORS) return;
+  throw new Error(`${MAX_RUNNING_MONITORS} monitors are running, which is the limit. Stop one first.`);
 }
 
 export function isId(value: string): boolean {

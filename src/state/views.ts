@@ -18,7 +18,14 @@ export interface MonitorView {
   kind: "command" | "watcher" | "herdr";
   command: string;
   cwd: string;
+  match?: string;
   terminal: boolean;
+  /** Who has started it, unless the agent has. */
+  startedBy?: "user" | "script";
+  /** Its present run began as a bash call, and so still writes to Pi's pipes. */
+  isMovedCall?: boolean;
+  /** The user has typed it after `!!`, so the model is told nothing of it. */
+  isPrivate?: boolean;
   /** Why its lines come through pipes, although they are listened to. */
   lacksPty?: string;
   /** It outlives its Pi. */
@@ -33,8 +40,8 @@ export interface MonitorView {
   restarts: number;
   /** The TCP ports that its processes listened on when they were last looked up. */
   ports?: number[];
-  /** Present if it was given `ready`. `port` is the number in that, if it is one. */
-  ready?: { isReached: boolean; port?: number };
+  /** Present if it was given `ready`. */
+  ready?: ReadyView;
   /** How long its log was when it was last typed into. */
   inputOffset?: number;
   /** Present while its program fills its terminal, as an editor does. */
@@ -57,6 +64,16 @@ export interface MonitorView {
   activity: number[];
   usage?: Usage;
   cost: Cost;
+}
+
+interface ReadyView {
+  isReached: boolean;
+  /** The port that `ready` names, by its number or in a URL. */
+  port?: number;
+  url?: string;
+  /** Those of the monitor's ports that do not count. */
+  debuggerPorts?: number[];
+  hasStoppedListening?: boolean;
 }
 
 /** One clean line. */
@@ -152,12 +169,21 @@ export interface OpenMonitor {
   command?: string;
   cwd?: string;
   keep?: boolean;
+  isPrivate?: boolean;
   /** It keeps a print run alive. */
   awaited?: boolean;
   /** How it ended, in words, if it has. */
   ending?: string;
   /** It went with its Pi into another conversation. */
   wasTakenAlong?: boolean;
+}
+
+/** Enough to tell the user and the agent which loop is gone, should its file be lost. */
+export interface LoopSummary {
+  id: string;
+  trigger: string;
+  /** Its prompt, cut to one line. */
+  name: string;
 }
 
 export interface LoopView {

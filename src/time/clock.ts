@@ -17,10 +17,23 @@ export const timerClock: Clock = {
   now: Date.now,
   awake: () => performance.now(),
   after(ms, action) {
-    const timer = setTimeout(action, Math.min(Math.ceil(Math.max(ms, 0)), LONGEST_TIMER_MS));
+    const timer = startTimer(ms, action);
     return () => clearTimeout(timer);
   },
 };
+
+/** The same, but its timers keep no process alive. */
+export const unrefClock: Clock = {
+  ...timerClock,
+  after(ms, action) {
+    const timer = startTimer(ms, action).unref();
+    return () => clearTimeout(timer);
+  },
+};
+
+function startTimer(ms: number, action: () => void): NodeJS.Timeout {
+  return setTimeout(action, Math.min(Math.ceil(Math.max(ms, 0)), LONGEST_TIMER_MS));
+}
 
 export function sleepAwareClock(): Clock {
   let seen = performance.now();

@@ -2,22 +2,15 @@ import type { Cost, DeliveredWake, Hold, PendingWake, WakesView } from "../state
 import type { Clock } from "../time/clock.ts";
 import { Holds, type RunOutcome } from "./holds.ts";
 import { Notes } from "./notes.ts";
-import type { Pace } from "./pacer.ts";
-import { Queue, type Queued, type Waiting } from "./queue.ts";
-import {
-  type Digest,
-  type Fire,
-  MESSAGE_BYTES,
-  type RunRules,
-  type Section,
-  sectionBytes,
-  type WakeSource,
-  type Writer,
-} from "./source.ts";
+import { LONGEST_BURST_MS, type Pace } from "./pacer.ts";
+import { Queue, type Queued, usesSessionReserve, type Waiting } from "./queue.ts";
+import { outputBytesIn, outputLinesIn, type Section } from "./section.ts";
+import type { Digest, Fire, Receipt, Room, RunRules, WakeSource, Writer } from "./source.ts";
 import { Troubles } from "./troubles.ts";
 
 const MESSAGE_OUTPUT_BYTES = 16 * 1024;
 const HISTORY_LENGTH = 100;
+const REMINDER_KEY = "reminder";
 
 /** What may be taken: anything, because the agent is idle, or only what may enter a run. */
 export type Occasion = "idle" | "mid-run";
@@ -31,12 +24,15 @@ interface Part<News> extends Waiting<News> {
   dropped?: boolean;
 }
 
-type SavedPart = Omit<Part<unknown>, "source" | "since"> & { key: string };
+interface SavedPart extends Pick<Part<unknown>, "pace" | "rules" | "dropped"> {
+  key: string;
+  section: Pick<Section, "title">;
+}
 
 /** What the journal keeps of an inbox. What is merely waiting is kept by its source. */
 export interface SavedInbox {
   hold?: Hold["cause"];
-  inFlight?: { digest: Digest; parts: SavedPart[] };
+  inFlight?: { digest: Pick<Digest, "id">; parts: SavedPart[] };
   unanswered: SavedPart[];
   owesReminder: boolean;
   isInWakeRun: boolean;
@@ -61,7 +57,8 @@ export class Inbox<News> {
   private readonly holds = new Holds();
   readonly troubles = new Troubles(this.queue, this.holds);
   private readonly history: DeliveredWake[] = [];
-  private inFlight: { digest: Digest; parts: Part<News>[] } | undefined;
+  /** A reminder has no parts. */
+  private inFlight: { id: string; parts: Part<News>[] } | undefined;
   /** Recorded by Pi, in a run that has not ended well yet. */
   private unanswered: Part<News>[] = [];
   private sentInThisRun: DeliveredWake[] = [];
@@ -87,19 +84,15 @@ export class Inbox<News> {
   }
 
   get inFlightId(): string | undefined {
-    return this.inFlight?.digest.id;
+    return this.inFlight?.id;
   }
 
-  /** The message in flight as it must read now, if one of its sources has been stopped since it was composed. */
-  get revision(): Digest | undefined {
-    if (!this.inFlight) return undefined;
-    const { digest, parts } = this.inFlight;
-    const withdrawn = parts.filter(({ dropped }) => dropped).map(({ source }) => source.key);
-    const isReminder = parts.length === 0;
-    if (isReminder ? this.reminder : withdrawn.length === 0) return undefined;
-    const rest = parts.filter(({ dropped }) => !dropped);
-    if (rest.length > 0) return { ...digest, ...this.contentOf(rest), withdrawn };
-    return { ...digest, ...this.writer.withdrawal, briefs: [], fires: [], withdrawn };
+  /** The keys of those parts of the message in flight whose sources have been stopped since it was composed. */
+  get withdrawn(): string[] {
+    if (!this.inFlight) return [];
+    const { parts } = this.inFlight;
+    if (parts.length === 0) return this.reminder ? [] : [REMINDER_KEY];
+    return parts.filter(({ dropped }) => dropped).map(({ source }) => source.key);
   }
 
   get awaitsAnswer(): boolean {
@@ -174,30 +167,43 @@ export class Inbox<News> {
     const id = crypto.randomUUID();
     const reminder = occasion === "idle" ? this.reminder : undefined;
     if (reminder) {
-      this.inFlight = { digest: { id, ...reminder, ...this.writer.reminder }, parts: [] };
-      return this.inFlight.digest;
+      this.inFlight = { id, parts: [] };
+      return { id, ...reminder, parts: [{ key: REMINDER_KEY, section: this.writer.reminder }] };
     }
-    const parts = this.gather(occasion);
-    if (parts.length === 0) return undefined;
-    this.inFlight = { digest: { id, ...rulesOf(parts), ...this.contentOf(parts) }, parts };
-    return this.inFlight.digest;
+    const room = { bytes: this.writer.roomBytes, outputBytes: MESSAGE_OUTPUT_BYTES };
+    return this.compose({ id, room, isBegun: false }, this.dueBy(this.clock.awake(), occasion));
   }
 
-  /** Pi has recorded the message, or a revision of it that lacks the `withdrawn` parts. */
-  confirm(id: string, withdrawn: string[] = []): void {
+  /**
+   * Composes what is due as more parts of a message that another engine of the session has begun. A burst of lines
+   * that would be over in a moment counts as due, or one line in two engines' monitors would make two messages.
+   */
+  join(occasion: Occasion, id: string, room: Room): Digest | undefined {
+    this.changed();
+    if (this.inFlight || this.hold) return undefined;
+    const due = this.dueBy(this.clock.awake() + LONGEST_BURST_MS, occasion);
+    return this.compose({ id, room, isBegun: true }, due);
+  }
+
+  /** Pi has recorded a message, less its `withdrawn` parts. Another engine of the session may have composed all of it. */
+  confirm(receipt: Receipt): void {
+    const { id, withdrawn = [] } = receipt;
     const flight = this.land(id);
+    const parts = flight?.parts.filter(({ source }) => !withdrawn.includes(source.key)) ?? [];
+    this.isInWakeRun = true;
+    this.queue.woke(parts, receipt.usesSessionReserve === true, this.clock.awake());
+    this.changed();
     if (!flight) return;
-    const { titles, text } = flight.digest;
-    const record = { id, at: this.clock.now(), titles, bytes: Buffer.byteLength(text), tokens: 0 };
+    const sections = flight.parts.length > 0 ? flight.parts.map(({ section }) => section) : [this.writer.reminder];
+    const titles = sections.map(({ title }) => title);
+    const bytes = sections.reduce((sum, section) => sum + this.writer.bytesOf(section), 0);
+    const record = { id, at: this.clock.now(), titles, bytes, tokens: 0 };
     this.history.unshift(record);
     this.history.splice(HISTORY_LENGTH);
     this.sentInThisRun.push(record);
-    const parts = flight.parts.filter(({ source }) => !withdrawn.includes(source.key));
     this.owesReminder = false;
-    this.isInWakeRun = true;
     this.unanswered.push(...parts);
-    this.queue.woke(parts, this.clock.awake());
-    for (const { source, section } of parts) source.delivered(section.text);
+    for (const { source, section } of parts) source.delivered(outputLinesIn(section.paragraphs));
   }
 
   /** Pi has not recorded the message. If it `failed` to, wakes back off as after a provider error. */
@@ -263,10 +269,16 @@ export class Inbox<News> {
   }
 
   save(): SavedInbox {
-    const saved = ({ source, since, ...part }: Part<News>): SavedPart => ({ ...part, key: source.key });
+    const saved = ({ source, pace, rules, dropped, section }: Part<News>): SavedPart => ({
+      key: source.key,
+      pace,
+      rules,
+      dropped,
+      section: { title: section.title },
+    });
     return {
       hold: this.hold?.cause,
-      inFlight: this.inFlight && { digest: this.inFlight.digest, parts: this.inFlight.parts.map(saved) },
+      inFlight: this.inFlight && { digest: { id: this.inFlight.id }, parts: this.inFlight.parts.map(saved) },
       unanswered: this.unanswered.map(saved),
       owesReminder: this.owesReminder,
       isInWakeRun: this.isInWakeRun,
@@ -280,9 +292,10 @@ export class Inbox<News> {
     const restored = ({ key, ...part }: SavedPart): Part<News> => {
       // A loop is gone after its last wake, and that wake may still be owed a reminder.
       const gone = { key, label: part.section.title, draft: () => undefined, delivered() {} };
-      return { ...part, since: now, source: sources.find((source) => source.key === key) ?? gone };
+      const section = { title: part.section.title, paragraphs: [] };
+      return { ...part, section, since: now, source: sources.find((source) => source.key === key) ?? gone };
     };
-    this.inFlight = saved.inFlight && { digest: saved.inFlight.digest, parts: saved.inFlight.parts.map(restored) };
+    this.inFlight = saved.inFlight && { id: saved.inFlight.digest.id, parts: saved.inFlight.parts.map(restored) };
     this.unanswered = saved.unanswered.map(restored);
     this.owesReminder = saved.owesReminder;
     this.isInWakeRun = saved.isInWakeRun;
@@ -298,39 +311,48 @@ export class Inbox<News> {
     return this.queue.inOrder.filter(({ source }) => occasion === "idle" || source.urgent);
   }
 
-  private gather(occasion: Occasion): Part<News>[] {
-    const now = this.clock.awake();
+  private dueBy(time: number, occasion: Occasion): Queued<News>[] {
+    return chatterLast(this.queuedFor(occasion).filter(({ at }) => at <= time));
+  }
+
+  /** `isBegun`: the message has parts from another engine already. */
+  private compose(message: { id: string; room: Room; isBegun: boolean }, due: Queued<News>[]): Digest | undefined {
     const parts: Part<News>[] = [];
-    let outputRoom = MESSAGE_OUTPUT_BYTES;
-    let room = MESSAGE_BYTES - Buffer.byteLength(this.writer.message([]).text);
-    const due = this.queuedFor(occasion).filter(({ at }) => at <= now);
-    for (const { source, pace, since } of chatterLast(due)) {
-      if (source.alone && parts.length > 0) continue;
+    let { room } = message;
+    for (const { source, pace, since } of due) {
+      const isFirst = parts.length === 0 && !message.isBegun;
+      if (source.alone && !isFirst) continue;
       const draft = source.draft();
       if (!draft) {
         this.queue.remove(source);
         continue;
       }
       const section = this.writer.section(draft.news);
-      outputRoom -= section.outputBytes;
-      room -= sectionBytes(section);
-      if (parts.length > 0 && (outputRoom < 0 || room < 0)) break;
+      room = {
+        bytes: room.bytes - this.writer.bytesOf(section),
+        outputBytes: room.outputBytes - outputBytesIn(section.paragraphs),
+      };
+      if (!isFirst && (room.bytes < 0 || room.outputBytes < 0)) break;
       this.queue.remove(source);
       parts.push({ source, pace, since, section, rules: draft.rules ?? {}, fire: draft.fire });
       if (source.alone) break;
     }
-    return parts;
-  }
-
-  private contentOf(parts: Part<News>[]): Pick<Digest, "text" | "titles" | "briefs" | "fires"> {
-    const message = this.writer.message(parts.map(({ section }) => section));
-    return { ...message, fires: parts.flatMap(({ fire }) => fire ?? []) };
+    if (parts.length === 0) return undefined;
+    this.inFlight = { id: message.id, parts };
+    const isFull = room.bytes < 0 || room.outputBytes < 0 || parts.some(({ source }) => source.alone);
+    return {
+      id: message.id,
+      ...rulesOf(parts),
+      parts: parts.map(({ source, section, fire }) => ({ key: source.key, section, fire })),
+      room: isFull ? undefined : room,
+      usesSessionReserve: parts.some(usesSessionReserve),
+    };
   }
 
   /** Ends the flight of this message, and returns it. A word about any other comes too late. */
   private land(id: string): typeof this.inFlight {
     const flight = this.inFlight;
-    if (flight?.digest.id !== id) return undefined;
+    if (flight?.id !== id) return undefined;
     this.inFlight = undefined;
     this.changed();
     return flight;

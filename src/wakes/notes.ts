@@ -1,4 +1,4 @@
-import type { Section } from "./source.ts";
+import type { Section } from "./section.ts";
 
 /** More than fit in a message. Past it the oldest give way, and the message says that some are left out. */
 const MOST_NOTES = 500;

@@ -18,7 +18,7 @@ export function isFreer(pace: Pace, other: Pace): boolean {
 
 /** Lines printed together arrive together: a wake waits for a lull, but not for long. */
 const LULL_MS = 12;
-const LONGEST_BURST_MS = 25;
+export const LONGEST_BURST_MS = 25;
 const FIRST_GAP_MS = SECOND;
 const LONGEST_GAP_MS = 120 * SECOND;
 const QUIET_MS = 30 * SECOND;

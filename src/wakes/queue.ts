@@ -17,6 +17,10 @@ export interface Queued<News> extends Waiting<News> {
   reserve?: Reserve;
 }
 
+export function usesSessionReserve<News>({ source, pace }: Waiting<News>): boolean {
+  return source.isSelfMade === true && pace !== "earned";
+}
+
 /** The sources that have something to tell, when each may, and what each has cost. Times are awake time. */
 export class Queue<News> {
   readonly sessionReserve = new Reserve();
@@ -72,8 +76,10 @@ export class Queue<News> {
   }
 
   /** Books one message. That is one turn, however many of its sources share a reserve. */
-  woke(parts: Waiting<News>[], now: number): void {
-    for (const reserve of new Set(parts.flatMap((part) => this.reservesOf(part)))) reserve.draw(now);
+  woke(parts: Waiting<News>[], drawsOnSessionReserve: boolean, now: number): void {
+    const reserves = new Set(parts.flatMap((part) => this.reservesOf(part)));
+    if (drawsOnSessionReserve) reserves.add(this.sessionReserve);
+    for (const reserve of reserves) reserve.draw(now);
     for (const { source, pace } of parts) {
       const account = this.accounts.get(source);
       if (!account) continue;
@@ -108,11 +114,12 @@ export class Queue<News> {
     return { ...waiting, at: pacedAt, waitsFor: "pacing" };
   }
 
-  private reservesOf({ source, pace }: Waiting<News>): Reserve[] {
+  private reservesOf(waiting: Waiting<News>): Reserve[] {
+    const { source, pace } = waiting;
     const reserves: Reserve[] = [];
     const own = this.accounts.get(source)?.pacer.reserve;
     if (own && isFreer("free", pace)) reserves.push(own);
-    if (source.isSelfMade && pace !== "earned") reserves.push(this.sessionReserve);
+    if (usesSessionReserve(waiting)) reserves.push(this.sessionReserve);
     return reserves;
   }
 

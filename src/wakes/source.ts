@@ -1,4 +1,5 @@
 // What a source hands to the inbox, and the one message that the agent gets.
+import type { Section } from "./section.ts";
 
 /** No message is larger than this, unless the prompts of one source are. */
 export const MESSAGE_BYTES = 24_000;
@@ -21,8 +22,8 @@ export interface WakeSource<News> {
   readonly notBefore?: number;
   /** What it has to tell now, if anything. It keeps that until `delivered` is called. */
   draft(): Draft<News> | undefined;
-  /** Pi has recorded its latest draft, in these words. */
-  delivered(text: string): void;
+  /** Pi has recorded its latest draft, which showed these lines of output. */
+  delivered(shownLines: string[]): void;
   /** The run that dealt with that draft is over. A provider error does not count. */
   answered?(outcome: "completed" | "aborted"): void;
   /** That draft could not be sent under its rules. */
@@ -50,47 +51,46 @@ export interface Fire {
   events?: number;
 }
 
-/** One source's news in words. */
-export interface Section {
-  title: string;
-  text: string;
-  /** How much of the text is a command's output. */
-  outputBytes: number;
-  brief?: Brief;
-}
-
-/** What the person is shown under a section's title, until they expand it. */
-export interface Brief {
-  /** Our own words, or the user's. */
-  items?: string[];
-  output?: string[];
-}
-
-export interface Message {
-  text: string;
-  titles: string[];
-  /** In the order of the titles. */
-  briefs?: Brief[];
-}
-
 /** Puts news into the words that the model reads. */
 export interface Writer<News> {
   section(news: News): Section;
-  message(sections: Section[]): Message;
+  /** What a section adds to a message. */
+  bytesOf(section: Section): number;
+  /** What a message has left for its sections. */
+  roomBytes: number;
   /** Follows a wake that met a provider error. */
-  reminder: Message;
-  /** Stands in for a wake of which nothing is left. */
-  withdrawal: Message;
+  reminder: Section;
 }
 
-export interface Digest extends Message, RunRules {
+/** One source's share of a wake. */
+export interface DigestPart {
+  /** The source's key. */
+  key: string;
+  section: Section;
+  fire?: Fire;
+}
+
+/** How many more bytes fit into a wake: in all, and of output. */
+export interface Room {
+  bytes: number;
+  outputBytes: number;
+}
+
+/** One wake, as data. */
+export interface Digest extends RunRules {
   id: string;
-  fires?: Fire[];
-  /** In a revision: the keys of the sources that have been stopped since the first version. */
+  parts: DigestPart[];
+  /** What is left for the news of the session's other engines. A wake that must go alone has none. */
+  room?: Room;
+  /** One of its sources was made in a wake's run, so it draws on the session's reserve. */
+  usesSessionReserve?: boolean;
+  /** The keys of the sources that have been stopped since it was composed. */
   withdrawn?: string[];
 }
 
-/** What a section adds to a message. */
-export function sectionBytes({ text }: Section): number {
-  return Buffer.byteLength(text) + "\n\n".length;
+/** What the inboxes have to know of a wake that Pi has recorded. */
+export type Receipt = Pick<Digest, "id" | "withdrawn" | "usesSessionReserve">;
+
+export function partsToSend({ parts, withdrawn = [] }: Digest): DigestPart[] {
+  return parts.filter(({ key }) => !withdrawn.includes(key));
 }

@@ -32,7 +32,7 @@ test("/loop creates, lists and manages, with a template's path in its wake", asy
     ),
   ]);
   await world.verb("loop", "fire", "1");
-  expect((await world.model.wake(/Prompt: \/review/)).text).toContain(template);
+  expect((await world.model.wake(/Prompt \(written by the user\): \/review/)).text).toContain(template);
 });
 
 test("the menu creates, shows, pauses and deletes", async () => {

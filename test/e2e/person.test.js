@@ -2,7 +2,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { briefOfResult } from "../../src/agent/result-brief.ts";
 import { TYPED } from "../support/model.js";
 import { newWorld } from "../support/new-world.js";
 import { eventually } from "../support/signals.js";
@@ -94,18 +93,18 @@ test("the brief of each tool's result says how things stand, with no advice and 
     ["LoopList", {}, /#1: look \(active\)/],
     ["LoopDelete", { id: "1" }, /Loop #1 is deleted/],
   ];
-  const shownOf = (text) => Object.values(briefOfResult(text)).flat().join("\n");
+  const shownOf = ({ details }) => Object.values(details.brief).flat().join("\n");
   const forModel = /\.log|\b[Yy]our?\b|(?:Monitor|Loop)[A-Z]\w+|untrusted-output|poll|Stop one/;
   for (const [name, args, state] of calls) {
-    const shown = shownOf(await pi.use(name, args));
+    const shown = shownOf(await pi.call(name, args));
     expect.soft(shown, name).toMatch(state);
     expect.soft(shown, name).not.toMatch(forModel);
   }
   world.model.onWake = (text) =>
-    /Goal: migrate/.test(text) ? [{ call: ["LoopUpdate", { ...BLOCKED.call[1], id: "2" }] }] : [];
+    /Goal.*: migrate/.test(text) ? [{ call: ["LoopUpdate", { ...BLOCKED.call[1], id: "2" }] }] : [];
   const updated = pi.next(({ type, toolName }) => type === "tool_execution_end" && toolName === "LoopUpdate");
   await pi.use("LoopCreate", { trigger: "idle", prompt: "migrate" });
-  expect(shownOf((await updated).result.content[0].text)).toMatch(/^Loop #2 is paused[^\n]*$/);
+  expect(shownOf((await updated).result)).toMatch(/^Loop #2 is paused[^\n]*$/);
 });
 
 test("a notify command that fails is reported once", async () => {

@@ -8,7 +8,7 @@ import { CLI, gate } from "../support/world.js";
 
 const NEW_REPOSITORY = "git init -q . && git config user.name test && git config user.email test@example.com";
 const QUESTION = /waiting for input/;
-const END = /completed, exit code 0[\s\S]*Prompt: SAY-DONE/;
+const END = /completed, exit code 0[\s\S]*Prompt \(written by the agent\): SAY-DONE/;
 
 async function start(command) {
   const world = await newWorld();

@@ -132,7 +132,7 @@ test.each([[["-p"]], [["--mode", "json"]]])(
     expect([
       code,
       stdout.includes("all handled"),
-      world.model.wakes.map(({ text }) => /Prompt: (\w+)/.exec(text)[1]),
+      world.model.wakes.map(({ text }) => /Prompt \(written by the agent\): (\w+)/.exec(text)[1]),
     ]).toEqual([0, true, ["First", "Second"]]);
     expect(await world.run(["sh", "-c", 'ls "$TMPDIR" ~/.pi/monitors/open | grep -c pi-monitors-'])).toMatchObject({
       stdout: "0\n",

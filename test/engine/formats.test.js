@@ -59,7 +59,9 @@ test("a kept file of format 1 is listed and read with no engine", async () => {
     { view: { id: "1", name: "server" }, lastLines: ["ERROR one"] },
     { view: { id: "2", name: "tests" }, lastLines: ["2 failed"] },
   ]);
-  expect(await new Shelf(file).readOutput("2", {})).toMatch(/exit code 3[\s\S]*\n2 failed\n/);
+  const page = await new Shelf(file).readOutput("2", {});
+  expect(page.monitor.phase.exit.code).toBe(3);
+  expect(page.lines).toEqual([{ text: "2 failed" }]);
 });
 
 test("an engine takes up a kept file of format 1 whole, with no journal", async () => {

@@ -98,13 +98,14 @@ test("it comes back whole after its folder has been cleaned away", () => {
   expect(stored()).toEqual({ a: 1, b: 2 });
 });
 
-test("no environment variable reaches the journal or the kept file", async () => {
+test("no value of an environment variable reaches the journal or the kept file", async () => {
   const rig = await Rig.start({ env: { SESSION_SECRET: "hush-1" } });
   await rig.run("sleep 300", { keep: true, env: { CALLER_SECRET: "hush-2" } });
   await rig.call.createLoop({ trigger: "5m", prompt: "look", check: "true" });
   for (const path of [join(rig.folder, "journal"), join(keptFolder(rig.engine.boot), "kept.json")]) {
     expect(readFileSync(path, "utf8")).toContain("sleep 300");
-    expect(readFileSync(path, "utf8")).not.toMatch(/SECRET|hush|PATH/);
+    expect(readFileSync(path, "utf8")).not.toContain("hush");
+    expect(readFileSync(path, "utf8")).not.toContain(process.env.PATH);
     expect(statSync(path).mode & 0o777).toBe(0o600);
   }
 });

@@ -18,7 +18,7 @@ test("entries of format 1 give the last ids and the open monitors, and only a ch
     entry({ version: 2 }),
   ];
   const pi = { appendEntry: vi.fn() };
-  const ledger = new Ledger(pi, { sessionManager: { getEntries: () => entries } });
+  const ledger = new Ledger(pi, { sessionManager: { getEntries: () => entries, getSessionId: () => "s" } });
   const { lastIds, open } = ledger;
   expect([lastIds, open]).toEqual([{ monitor: 2, loop: 5 }, [{ id: "2", name: "b" }]]);
   for (const stillOpen of [open, [], []]) ledger.update({ open: stillOpen, lastIds });

@@ -73,10 +73,11 @@ test.each([
 ])("the diff is against what the agent got, after a %s of the wake in flight", async (fate, expected) => {
   const rig = await toldOf(table(40));
   await rig.tick(table(40, 5));
-  const { id } = rig.inbox.take("idle");
+  const { id } = rig.take();
   await rig.tick(table(40, 5, 12));
   await rig.tick(table(40, 5, 20));
-  rig.inbox[fate](id);
+  if (fate === "confirm") rig.inbox.confirm({ id });
+  else rig.inbox.release(id);
   if (fate === "confirm") rig.inbox.runEnded("completed", 0);
   expect(changedLines(rig.wake(0))).toEqual(expected);
 });

@@ -67,7 +67,7 @@ test("a recurring loop expires after seven days, with a wake; a paused one, with
 test("maxFires counts delivered wakes, and the last says so", async () => {
   const rig = await withLoop({ trigger: "10s", maxFires: 2 });
   rig.clock.advance(MINUTE);
-  rig.inbox.release(rig.inbox.take("idle").id);
+  rig.inbox.release(rig.take().id);
   expect([rig.wake(), rig.wake(MINUTE), rig.wake(MINUTE)]).toEqual([
     expect.not.stringMatching(/last wake/),
     expect.stringMatching(/fire 2 of 2[\s\S]*last wake/),
@@ -86,9 +86,9 @@ test("events gather in one bounded wake, and one that comes during delivery is k
   const rig = await withLoop({ trigger: "build:done", recurring: true });
   for (let n = 1; n <= 500; n++) expect(rig.loops.emit("Build:Done", `\x1b[31mpayload ${n}`)).toBe(1);
   rig.clock.advance(50);
-  const { id, text } = rig.inbox.take("idle");
+  const { id, text } = rig.take();
   rig.loops.emit("build:done", "x".repeat(60_000));
-  rig.inbox.confirm(id);
+  rig.inbox.confirm({ id });
   expect(text).toMatch(/happened 500 times[\s\S]*\npayload 1\n[\s\S]*payload 500\n/);
   expect([rig.wake(900), Buffer.byteLength(fenced(rig.wake(100))[0])]).toEqual([undefined, 4096]);
 });
@@ -157,7 +157,7 @@ test("a check is stopped after 60 s", async () => {
 test("a dynamic loop carries its goal, iteration and state, and goes on as it is told", async () => {
   const rig = await withLoop({ trigger: "idle" });
   const answer = (update) => [rig.loops.update("1", update), rig.inbox.runEnded("completed", 0)];
-  expect(rig.wake(0, null)).toMatch(/iteration 1\nGoal: Do it[\s\S]*Call LoopUpdate once/);
+  expect(rig.wake(0, null)).toMatch(/iteration 1\nGoal \(written by the user\): Do it[\s\S]*Call LoopUpdate once/);
   answer({ status: "continue", state: "half", nextInterval: "5m" });
   expect([rig.wake(4 * MINUTE), rig.wake(MINUTE, null)]).toEqual([
     undefined,
@@ -197,7 +197,7 @@ test("an abort pauses a dynamic loop, and a pause by the user outranks continue"
 
 test("a read-only wake that cannot be guarded is withheld, and its loop paused", async () => {
   const rig = await withLoop({ trigger: "idle", readOnly: true });
-  const { id, readOnly } = rig.inbox.take("idle");
+  const { id, readOnly } = rig.take();
   expect(readOnly).toEqual({ updatableLoopId: "1" });
   rig.inbox.withhold(id, "no way");
   expect([rig.wake(), rig.loop()]).toMatchObject([undefined, { status: "paused", fireCount: 0 }]);

@@ -67,7 +67,7 @@ test("a watcher that is down has the errors of its last run", async () => {
 test("a server that fails before it is ready answers with its errors", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(`${BUILD}; exit 1`, { ready: "listening" });
-  expectErrorThenLastLines((await rig.call.awaitReady(monitor.id, MINUTE)).text);
+  expectErrorThenLastLines((await rig.awaitReady(monitor, MINUTE)).text);
   expect(rig.wake(MINUTE)).toBeUndefined();
 });
 

@@ -46,7 +46,7 @@ test.each([
   herdr.pane = undefined;
   herdr.announce(type, data);
   await monitor.ended;
-  expect(rig.wake()).toMatch(/error, pane w1:p1 was closed[\s\S]*Prompt: Gone/);
+  expect(rig.wake()).toMatch(/error, pane w1:p1 was closed[\s\S]*Prompt \(written by the agent\): Gone/);
 });
 
 test("a pane that moves is followed, and a replayed move is not", async () => {

@@ -73,9 +73,9 @@ test("an end with no Pi open wakes only the session that started it, once, and a
   await monitor.ended;
   const other = await rig.otherSession();
   expect([other.wake(MINUTE), other.notes]).toEqual([undefined, [expect.stringMatching(/#1.*exit code 3/)]]);
-  expect(other.notes[0] + (await other.read(monitor))).not.toMatch(/Prompt: Deploy it/);
+  expect(other.notes[0] + (await other.read(monitor))).not.toMatch(/Prompt \(written by the agent\): Deploy it/);
   const resumed = await rig.otherSession({ id: rig.listing.id });
-  expect(resumed.wake()).toMatch(/exit code 3[\s\S]*Prompt: Deploy it/);
+  expect(resumed.wake()).toMatch(/exit code 3[\s\S]*Prompt \(written by the agent\): Deploy it/);
   await resumed.call.leave("quit");
   const again = await rig.otherSession({ id: rig.listing.id });
   expect([again.wake(MINUTE), other.wake(MINUTE)]).toEqual([undefined, undefined]);
@@ -94,7 +94,7 @@ test("another session's read uses up nothing, it can change nothing, and its sto
   expect([rig.wake(MINUTE), other.notes]).toEqual([undefined, []]);
 });
 
-test("lines that the note of a kept monitor's end has overtaken reach the next session", async () => {
+test("lines that a kept monitor's session has left unanswered at its end reach the next session", async () => {
   const rig = await Rig.start();
   const monitor = await rig.runToEnd("echo ERROR late", { keep: true, match: "ERROR" });
   await rig.call.confirmNotes(rig.inbox.notes.pending.map(({ id }) => id));

@@ -79,10 +79,10 @@ test("a clear leaves a wake that is on its way, and withdraws what came after it
   const { rig, print } = await watching();
   await print("ERROR sent\n");
   rig.clock.advance(50);
-  const digest = rig.inbox.take("idle");
+  const digest = rig.take();
   await print("ERROR later\n");
   await print(`${CLEAR}fine\n`);
-  await rig.call.confirm(digest.id);
+  await rig.call.confirm(digest);
   rig.inbox.runEnded("completed", 0);
   expect(fenced(digest.text)).toEqual(["ERROR sent"]);
   expect(rig.notes).toEqual([expect.stringContaining("1 match was withdrawn")]);

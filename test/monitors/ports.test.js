@@ -1,6 +1,5 @@
 import { networkInterfaces } from "node:os";
 import { expect, test } from "vitest";
-import { monitorList } from "../../src/agent/monitor-list.ts";
 import { mount } from "../support/dashboard.js";
 import { Rig } from "../support/fixtures.js";
 import { listen, portsIn, serve } from "../support/ports.js";
@@ -38,8 +37,7 @@ test("the dashboard's row and preview, and the list, name the port", async () =>
   const screen = (await mount(rig)).screen();
   expect(screen).toMatch(new RegExp(`#1 web .*:${port}`));
   expect(screen).toContain(`· port ${port}`);
-  const monitors = await rig.call.listMonitors();
-  expect(monitorList(monitors, rig.listing.folder, rig.clock.now())).toMatch(new RegExp(`running.*port ${port}`));
+  expect(await rig.list()).toMatch(new RegExp(`running.*port ${port}`));
 });
 
 test("the note of an adoption names the port", async () => {

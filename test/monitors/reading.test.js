@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { monitorList } from "../../src/agent/monitor-list.ts";
 import { MINUTE } from "../../src/time/duration.ts";
 import { fenced } from "../support/fenced.js";
 import { Rig } from "../support/fixtures.js";
@@ -29,7 +28,7 @@ test("a wait ends with the command, brings the prompt, and leaves no wake", asyn
     wait: "1m",
   });
   rig.write("go");
-  expect(await reading).toMatch(/exit code 1[\s\S]*Prompt: Then deploy[\s\S]*over/);
+  expect(await reading).toMatch(/exit code 1[\s\S]*Prompt \(written by the agent\): Then deploy[\s\S]*over/);
   expect(rig.wake()).toBeUndefined();
 });
 
@@ -66,12 +65,9 @@ test("the list fences what commands say, and names each of many monitors within 
   await rig.runToEnd(`echo '{"progress":{"current":1,"total":4,"message":"linking"}}'; seq 9`, {
     description: "build",
   });
-  expect(fenced(monitorList(await rig.call.listMonitors(), rig.folder, 0))).toEqual([
-    "Progress: 1/4 linking",
-    "5\n6\n7\n8\n9",
-  ]);
+  expect(fenced(await rig.list())).toEqual(["Progress: 1/4 linking", "5\n6\n7\n8\n9"]);
   await Promise.all(Array.from({ length: 60 }, () => rig.runToEnd("seq -f '%0900.0f' 5")));
-  const text = monitorList(await rig.call.listMonitors(), rig.folder, 0);
+  const text = await rig.list();
   expect([Buffer.byteLength(text) < 50 * 1024, text.match(/^Monitor #/gm).length]).toEqual([true, 61]);
 });
 

@@ -6,8 +6,6 @@ import { freePort, listen, portsIn, serve } from "../support/ports.js";
 import { eventually } from "../support/signals.js";
 import { gate } from "../support/world.js";
 
-const awaitReady = (rig, monitor, limitMs = MINUTE) => rig.call.awaitReady(monitor.id, limitMs);
-
 /** Ports are looked for at intervals, so the clock has to move. */
 const becomesReady = (rig, monitor) =>
   eventually(() => {
@@ -18,7 +16,7 @@ const becomesReady = (rig, monitor) =>
 test("any port makes it ready, and the answer takes the place of a wake", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(`echo booting; ${serve()}`, { ready: "port" });
-  const answer = awaitReady(rig, monitor);
+  const answer = rig.awaitReady(monitor);
   await rig.printed(monitor, "port ");
   await becomesReady(rig, monitor);
   const { hasEnded, text } = await answer;
@@ -35,7 +33,7 @@ test("a number counts whoever begins to listen on it, and no other port does", a
   const monitor = await rig.run(serve(), { ready: String(port) });
   await rig.printed(monitor, "port ");
   rig.clock.advance(SECOND);
-  expect((await awaitReady(rig, monitor, 0)).text).toContain(`nothing listens on port ${port}`);
+  expect((await rig.awaitReady(monitor, 0)).text).toContain(`nothing listens on port ${port}`);
   await listen(port);
   await becomesReady(rig, monitor);
   expect(rig.wake()).toMatch(new RegExp(`ready on ports .*${port}`));
@@ -48,7 +46,7 @@ test.each([
 ])("a pattern is found %s", async (_, print) => {
   const rig = await Rig.start();
   const monitor = await rig.run(`${print}; sleep 300`, { ready: "is up" });
-  const answer = awaitReady(rig, monitor);
+  const answer = rig.awaitReady(monitor);
   await becomesReady(rig, monitor);
   expect((await answer).text).toMatch(/It is ready[\s\S]*Server is up/);
   expect(rig.wake(MINUTE)).toBeUndefined();
@@ -57,9 +55,9 @@ test.each([
 test.each([0, 3])("exit code %i before it is ready is the answer, and no wake follows", async (code) => {
   const rig = await Rig.start();
   const monitor = await rig.run(`echo 'no config' >&2; exit ${code}`, { ready: "port", onDone: "Look" });
-  const { hasEnded, text } = await awaitReady(rig, monitor);
+  const { hasEnded, text } = await rig.awaitReady(monitor);
   expect(hasEnded).toBe(true);
-  expect(text).toMatch(new RegExp(`exit code ${code}[^]*Prompt: Look[^]*ended before it was ready[^]*no config`));
+  expect(text).toMatch(new RegExp(`exit code ${code}[^]*Prompt.*: Look[^]*ended before it was ready[^]*no config`));
   expect(rig.wake(MINUTE)).toBeUndefined();
   expect(rig.notes).toEqual([]);
 });
@@ -67,7 +65,7 @@ test.each([0, 3])("exit code %i before it is ready is the answer, and no wake fo
 test("at the limit the call returns, and readiness comes as one wake", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(`echo compiling; ${gate("go")}; echo up; echo up; sleep 300`, { ready: "^up" });
-  const answer = awaitReady(rig, monitor);
+  const answer = rig.awaitReady(monitor);
   await rig.printed(monitor, "compiling");
   rig.clock.advance(MINUTE);
   expect((await answer).text).toMatch(/not ready yet after 1m.*\nYou will be woken[\s\S]*compiling/);
@@ -81,7 +79,7 @@ test("at the limit the call returns, and readiness comes as one wake", async () 
 test("a clean exit after the call has returned wakes the agent, which still waits for readiness", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(gate("go"), { ready: "up" });
-  await awaitReady(rig, monitor, 0);
+  await rig.awaitReady(monitor, 0);
   rig.write("go");
   await monitor.ended;
   expect(rig.wake()).toContain("It ended before it was ready.");
@@ -90,7 +88,7 @@ test("a clean exit after the call has returned wakes the agent, which still wait
 test("the wake that an answer promises comes even if the user starts and restarts the command", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(`${gate("go")}; echo up; sleep 300`, { ready: "up", startedBy: "user" });
-  expect((await awaitReady(rig, monitor, 0)).text).toContain("You will be woken");
+  expect((await rig.awaitReady(monitor, 0)).text).toContain("You will be woken");
   await rig.user().call.restartMonitor(monitor.id, rig.shell, "user");
   rig.write("go");
   await rig.printed(monitor, "up");
@@ -101,9 +99,9 @@ test("an outcome that is reported on the way to readiness reaches the agent with
   const rig = await Rig.start();
   const command = `seq 50; echo '{"monitorOutcome":{"status":"degraded"}}'; echo up; sleep 300`;
   const monitor = await rig.run(command, { ready: "^up", onSignal: "Check the cache" });
-  const { text } = await awaitReady(rig, monitor);
+  const { text } = await rig.awaitReady(monitor);
   const heard = `${text}\n${rig.wake()}`;
-  expect(heard).toContain("Prompt: Check the cache");
+  expect(heard).toContain("Prompt (written by the agent): Check the cache");
   expect(heard).toContain("degraded");
 });
 

@@ -11,7 +11,7 @@ test("lines between two inputs are counted in the reply, and stay unread", async
   const monitor = await rig.run(`(${gate("go")}; printf '\\nlate one\\nlate two\\n> ') & ${ECHOING}`, {
     terminal: true,
   });
-  const type = (text) => rig.call.converse(monitor.id, { text }, false);
+  const type = (text) => rig.converse(monitor, { text });
   await rig.printed(monitor, ">");
   expect(await type("a")).toEqual(expect.not.stringContaining("not seen"));
   rig.write("go");

@@ -91,10 +91,10 @@ test("a wait for readiness goes on through a restart by the user", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run("if [ -e again ]; then echo up; fi; echo begun; sleep 300", { ready: "up" });
   await rig.printed(monitor, "begun");
-  const answer = rig.call.awaitReady(monitor.id, MINUTE);
+  const answer = rig.awaitReady(monitor, MINUTE);
   rig.write("again");
   await rig.user().call.restartMonitor(monitor.id, rig.shell, "user");
-  expect(await answer).toEqual({ hasEnded: false, text: expect.stringContaining("It is ready") });
+  expect(await answer).toMatchObject({ hasEnded: false, text: expect.stringContaining("It is ready") });
 });
 
 test("after input, a wait looks only at what has followed it", async () => {
@@ -114,10 +114,10 @@ test("a restart waits for readiness again, and takes a new match and keep", asyn
   rig.write("first");
   const command = `if [ ! -e first ]; then ${gate("go")}; fi; rm -f first; echo up; ${gate("go")}; echo old; echo new; sleep 300`;
   const monitor = await rig.run(command, { ready: "up", match: "old" });
-  await rig.call.awaitReady(monitor.id, MINUTE);
+  await rig.awaitReady(monitor, MINUTE);
   const { after } = await restart(rig, monitor, { match: "new", keep: true });
   expect(after).toMatchObject({ id: "1", restarts: 1, keep: true, ready: { isReached: false } });
-  expect((await rig.call.awaitReady(monitor.id, 0)).text).toMatch(/not ready yet[\s\S]*printed nothing/);
+  expect((await rig.awaitReady(monitor, 0)).text).toMatch(/not ready yet[\s\S]*printed nothing/);
   rig.write("go");
   await rig.printed(monitor, "new");
   const wake = rig.wake();

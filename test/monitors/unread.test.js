@@ -38,12 +38,12 @@ test("what a wake has shown is read, also where it has folded repeats", async ()
   expect(await unread()).toBe("one\ntwo\nhit a");
 });
 
-test("what the list has shown is read, unless the user has asked for it", async () => {
+test("what the list has shown is read, once the session says that it has shown it", async () => {
   const { rig, print, unread } = await reading();
   await print("1\n2\n3\n4\n5\n6\n7\n");
-  await rig.user().call.listMonitors();
+  const [{ view, lastLines }] = await rig.call.listMonitors();
   expect(await unread({ peek: true })).toBe("1\n2\n3\n4\n5\n6\n7");
-  await rig.call.listMonitors();
+  await rig.call.linesShown([{ monitorId: view.id, lines: lastLines, logEnd: view.log.end }]);
   expect(await unread()).toBe("1\n2");
 });
 

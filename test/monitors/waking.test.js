@@ -17,7 +17,7 @@ test("an end holds the prompt, the exit code, the outcome, the last lines and th
   });
   const text = rig.wake(0);
   expect(text).toMatch(
-    /^\[pi-monitors\] Automatic[\s\S]*Monitor #1 \(build\): error, exit code 4, after 0s\nPrompt: Fix it/,
+    /^\[pi-monitors\] Automatic[\s\S]*Monitor #1 \(build\): error, exit code 4, after 0s\nPrompt \(written by the agent\): Fix it/,
   );
   expect(fenced(text)).toEqual(["blocked: why", expect.stringMatching(/8999\n9000$/)]);
   expect([text.endsWith(log.path), rig.wake()]).toEqual([true, undefined]);
@@ -56,12 +56,13 @@ test("a timeout counts silence while the machine is awake, and output and update
   expect(rig.wake()).toMatch(/stopped by its timeout/);
 });
 
-test("with onDone and no timeout, five silent minutes are told once; with 0, never", async () => {
+test("with onDone and no timeout, five silent minutes are told once", async () => {
   const rig = await Rig.start();
-  await rig.run("sleep 300", { onDone: "x", timeout: "0" });
-  await rig.run("sleep 300", { onDone: "LATER" });
-  expect(rig.wake(5 * MINUTE)).toMatch(/^[^#]*## Monitor #2.*still running(?![\s\S]*(#1|LATER))/);
-  await rig.call.updateMonitor("2", {});
+  await rig.run("sleep 300", { onDone: "LATER", timeout: "0" });
+  const text = rig.wake(5 * MINUTE);
+  expect(text).toMatch(/Monitor #1.*still running/);
+  expect(text).not.toContain("LATER");
+  await rig.call.updateMonitor("1", {});
   expect(rig.wake(60 * MINUTE)).toBeUndefined();
 });
 
@@ -103,7 +104,10 @@ test("a watcher that exits is told of, without its delivered lines again", async
   rig.write("go");
   await monitor.ended;
   const text = rig.wake(0);
-  expect([fenced(text), /completed[\s\S]*Prompt: Look/.test(text)]).toEqual([["second"], true]);
+  expect([fenced(text), /completed[\s\S]*Prompt \(written by the agent\): Look/.test(text)]).toEqual([
+    ["second"],
+    true,
+  ]);
 });
 
 test("a watcher that writes only to stderr is reported after 10 s, once", async () => {
@@ -205,14 +209,12 @@ test("a line that pauses arrives again once it is whole, but not for the echo of
 
 test("an exit 0 wakes while no line has fitted, and is otherwise a note, unless the agent has read it", async () => {
   const rig = await Rig.start();
-  await rig.runToEnd("cat; echo bye", { match: "error" });
-  expect(rig.wake()).toMatch(/completed[\s\S]*It had no input.*terminal[\s\S]*\nbye\n/);
-  await rig.runToEnd("echo error", { match: "error" });
+  await rig.runToEnd("echo bye", { match: "error" });
+  expect(rig.wake()).toMatch(/completed[\s\S]*\nbye\n/);
   await rig.runToEnd("true");
-  await rig.read(await rig.runToEnd("true"));
+  await rig.read(await rig.runToEnd("echo read"));
   expect(rig.inbox.notes.pending.map(({ title }) => title)).toEqual([
-    "Monitor #2 (echo error): completed, exit code 0, after 0s",
-    "Monitor #3 (true): completed, exit code 0, after 0s",
+    "Monitor #2 (true): completed, exit code 0, after 0s",
   ]);
 });
 

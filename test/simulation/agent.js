@@ -1,6 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { Courier } from "../../extension/courier.ts";
+import { wakeEntry } from "../../extension/messages.ts";
 import { PromptWatch } from "../../extension/prompt-watch.ts";
+import { textOfSection } from "../../src/agent/message.ts";
 
 /** A model of Pi's runs and prompts in one session, with the real courier and prompt watch. */
 export class Agent {
@@ -16,6 +18,7 @@ export class Agent {
       inbox: () => (host.inboxes.status && !host.isClosed ? host.inboxes : undefined),
       isDue: (occasion) => host.inboxes.status?.due[occasion] === true,
       isIdle: () => !prompts.isPromptUnderWay && (this.phase === "idle" || this.phase === "settling"),
+      mask: async (digest) => digest,
       handedOver: (digest) => {
         this.outgoing = digest;
       },
@@ -131,17 +134,18 @@ export class Agent {
     const digest = this.outgoing?.id === sent.id ? this.outgoing : sent;
     const { session } = this;
     session.recorded.add(digest.id);
-    if (digest.fires?.length > 0) session.lastFires = digest.fires;
-    appendFileSync(session.file, `${JSON.stringify(digest)}\n`);
-    this.world.judge.wakeArrived(session, digest);
+    const entry = wakeEntry(digest);
+    session.lastFires = entry.details.fires ?? session.lastFires;
+    appendFileSync(session.file, `${JSON.stringify(entry)}\n`);
+    this.world.judge.wakeArrived(session, { text: entry.content });
   }
 
   #recordNotes() {
     const { inboxes } = this.host;
     const notes = inboxes.status?.notes ?? [];
     if (notes.length === 0) return;
-    for (const { id, text } of notes) {
-      if (!this.#sentNoteIds.has(id)) this.world.judge.noteArrived(text);
+    for (const note of notes) {
+      if (!this.#sentNoteIds.has(note.id)) this.world.judge.noteArrived(textOfSection(note));
     }
     this.#sentNoteIds = new Set(notes.map(({ id }) => id));
     this.world.inBackground(inboxes.confirmNotes([...this.#sentNoteIds]));

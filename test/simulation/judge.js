@@ -67,7 +67,7 @@ export class Judge {
       token.fate = "delivered";
       sources.add(token.source);
     }
-    for (const [, number, name] of text.matchAll(/: (?:fire|iteration) (\d+)\n\w+: (\w+)/g)) {
+    for (const [, number, name] of text.matchAll(/: (?:fire|iteration) (\d+)\n[^:]+: (\w+)/g)) {
       const last = this.fires.get(name) ?? 0;
       if (Number(number) !== last + 1) this.fault(`wake ${number} of ${name} came after wake ${last}`);
       this.fires.set(name, Number(number));

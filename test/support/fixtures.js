@@ -1,6 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
+import { textOf, textOfSection, wakeMessage } from "../../src/agent/message.ts";
+import { listEntries, listResult } from "../../src/agent/monitor-list.ts";
+import { outputResult } from "../../src/agent/monitor-output.ts";
+import { readinessResult } from "../../src/agent/monitor-ready.ts";
 import { connect } from "../../src/engine/connection.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { LeaseFeeds } from "../../src/engine/lease-feeds.ts";
@@ -102,20 +106,45 @@ class Guest extends Watched {
 
   /** The texts of the notes that wait for this session. */
   get notes() {
-    return this.inbox.notes.pending.map(({ text }) => text);
+    return this.inbox.notes.pending.map(textOfSection);
   }
 
-  read(monitor, request = {}, ticket = undefined) {
-    return this.call.readOutput(monitor.id, request, ticket);
+  /** The text of `MonitorOutput`. */
+  async read(monitor, request = {}, ticket = undefined) {
+    return textOf(outputResult(await this.call.readOutput(monitor.id, request, ticket), request).paragraphs);
+  }
+
+  /** The text of `MonitorInput`. */
+  async converse(monitor, input) {
+    return textOf(outputResult(await this.call.converse(monitor.id, input)).paragraphs);
+  }
+
+  /** The text of `MonitorList`. */
+  async list() {
+    const entries = listEntries(await this.call.listMonitors(), this.listing.folder, this.clock.now());
+    return textOf(listResult(entries, this.clock.now()).paragraphs);
+  }
+
+  /** How a wait for `ready` ends, with the text that the agent gets for it. */
+  async awaitReady(monitor, limitMs = 60_000) {
+    const answer = await this.call.awaitReady(monitor.id, limitMs);
+    const text = answer.hasEnded ? textOfSection(answer.wake) : textOf(readinessResult(answer).paragraphs);
+    return { ...answer, text };
+  }
+
+  /** Takes what is due, with its text, and leaves it in flight. */
+  take(occasion = "idle") {
+    const digest = this.inbox.take(occasion);
+    return digest && { ...digest, ...wakeMessage(digest) };
   }
 
   /** Lets `ms` pass, then takes and confirms what is due, and returns its text. With a null `outcome` the run stays open. */
   wake(ms = 50, outcome = "completed") {
     this.clock.advance(ms);
-    const digest = this.inbox.take("idle");
+    const digest = this.take();
     if (!digest) return undefined;
     // With no socket between, the call has had its effect when it returns.
-    void this.call.confirm(digest.id);
+    void this.call.confirm(digest);
     if (outcome) this.inbox.runEnded(outcome, 100);
     this.lastDigest = digest;
     return digest.text;

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { notesMessage, sectionOf } from "../../src/agent/message.ts";
+import { notesMessage, sectionOf, wakeMessage } from "../../src/agent/message.ts";
 import { writer } from "../../src/agent/writer.ts";
 import { MINUTE, SECOND } from "../../src/time/duration.ts";
 import { Inbox } from "../../src/wakes/inbox.ts";
@@ -17,14 +17,14 @@ function setUp() {
     key: label,
     label,
     ...traits,
-    draft: () => ({ news: { title: label, paragraphs: [{ output }] }, rules: { readOnly: traits.readOnly } }),
+    draft: () => ({ news: { title: label, paragraphs: [{ text: output }] }, rules: { readOnly: traits.readOnly } }),
     delivered() {},
   });
   const deliver = (outcome = "completed") => {
     const digest = inbox.take("idle");
-    if (digest) inbox.confirm(digest.id);
+    if (digest) inbox.confirm(digest);
     if (digest) inbox.runEnded(outcome, 300);
-    return digest?.titles;
+    return digest && wakeMessage(digest).titles;
   };
   /** The times of the wakes while `produce` is called every `step`. */
   const times = (duration, step, produce) => {
@@ -108,7 +108,7 @@ test("a message that Pi did not record comes again, unless its source was stoppe
 test("only urgent sources enter a run", () => {
   const { inbox, source } = setUp();
   for (const each of [source("calm"), source("urgent", { urgent: true })]) inbox.post(each, "free");
-  expect(inbox.take("mid-run").titles).toEqual(["urgent"]);
+  expect(wakeMessage(inbox.take("mid-run")).titles).toEqual(["urgent"]);
 });
 
 test.each([
@@ -140,8 +140,8 @@ test("after a provider error only a reminder goes, at gaps that double to 15 min
   expect(waits).toEqual([10, 20, 40, 80, 160, 320, 640, 900, 900]);
   clock.advance(15 * MINUTE);
   const reminder = inbox.take("idle");
-  expect([reminder.readOnly, reminder.text.includes("\n")]).toEqual([{}, false]);
-  inbox.confirm(reminder.id);
+  expect(reminder.readOnly).toEqual({});
+  inbox.confirm(reminder);
   inbox.runEnded("completed", 0);
   expect(deliver()).toEqual(["later"]);
 });
@@ -175,7 +175,7 @@ test("a stopped read-only source does not bind the reminder for another", () => 
     clock.advance(MINUTE);
   }
   expect(inbox.take("idle")).toMatchObject({
-    titles: ["Trying the last wake again, after a provider error"],
+    parts: [{ section: { title: "Trying the last wake again, after a provider error" } }],
     readOnly: undefined,
   });
 });
@@ -201,12 +201,12 @@ test("a message is 24 KB at most, however many sources are due and however long 
       const { inbox } = setUp();
       let delivered = 0;
       for (const [prompt, output] of sizes) {
-        const paragraphs = ["p".repeat(prompt), { output: "é\n".repeat(output / 3) }];
+        const paragraphs = ["p".repeat(prompt), { text: "é\n".repeat(output / 3) }];
         inbox.post({ draft: () => ({ news: { title: "failed", paragraphs } }), delivered: () => delivered++ }, "free");
       }
       for (let digest = inbox.take("idle"); digest; digest = inbox.take("idle")) {
-        expect(Buffer.byteLength(digest.text)).toBeLessThanOrEqual(24_000);
-        inbox.confirm(digest.id);
+        expect(Buffer.byteLength(wakeMessage(digest).text)).toBeLessThanOrEqual(24_000);
+        inbox.confirm(digest);
       }
       expect(delivered).toBe(sizes.length);
     }),
@@ -218,11 +218,12 @@ test("a message in flight is revised when one of its sources is stopped, and tha
   const { inbox, source } = setUp();
   const [kept, stopped] = [source("kept"), source("stopped")];
   for (const each of [kept, stopped]) inbox.post(each, "free");
-  const { id } = inbox.take("idle");
-  expect(inbox.revision).toBeUndefined();
+  const digest = inbox.take("idle");
+  expect(inbox.withdrawn).toEqual([]);
   inbox.drop(stopped);
-  expect(inbox.revision).toMatchObject({ id, titles: ["kept"], text: expect.not.stringContaining("stopped") });
-  inbox.confirm(id, inbox.revision.withdrawn);
+  const revision = { ...digest, withdrawn: inbox.withdrawn };
+  expect(wakeMessage(revision).titles).toEqual(["kept"]);
+  inbox.confirm(revision);
   expect([kept, stopped].map((each) => inbox.costOf(each).wakes)).toEqual([1, 0]);
 });
 
