@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
 import { lacks } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
-import { CLI, gate } from "../support/world.js";
+import { CLI, gate, ROOT } from "../support/world.js";
 
 const NEW_REPOSITORY = "git init -q . && git config user.name test && git config user.email test@example.com";
+const HELPER = join(ROOT, "test/support/helper-extension.ts");
 const QUESTION = /waiting for input/;
 const END = /completed, exit code 0[\s\S]*Prompt \(written by the agent\): SAY-DONE/;
 
@@ -82,4 +83,22 @@ test("the user's TERM reaches no terminal monitor, whoever starts or restarts it
     await eventually(() => terms().length > index);
   }
   expect(terms()).toEqual(starts.map(() => "xterm-256color"));
+});
+
+test("a guard sees each of several lines, and none is typed if it blocks one", async () => {
+  const world = await newWorld();
+  const guard = `export default (pi) => pi.on("tool_call", ({ toolName, input }) =>
+    toolName === "bash" && input.command.startsWith("touch b") ? { block: true, reason: "No b" } : undefined);`;
+  const pi = await world.pi({ packages: [ROOT, HELPER, world.write("guard.ts", guard)] });
+  await pi.use("MonitorCreate", { command: "bash --norc", terminal: true });
+  const refusal = await pi.call("MonitorInput", { monitorId: "1", text: "touch a\ntouch b" });
+  expect(refusal.text).toContain("No b");
+  await pi.use("MonitorInput", { monitorId: "1", text: "touch c\ntouch d" });
+  await eventually(() => world.find("cwd/d").length > 0);
+  expect(
+    world
+      .find("cwd/?")
+      .map((path) => basename(path))
+      .sort(),
+  ).toEqual(["c", "d"]);
 });

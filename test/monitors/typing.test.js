@@ -6,9 +6,9 @@ import { sequencesOf } from "../../src/process/key-names.ts";
 
 /** What the guards see of the last of these calls. */
 function seenAfter(...inputs) {
-  let typed = { line: NOTHING_TYPED };
-  for (const input of inputs) typed = typeOn(typed.line, strokesOf(input, false));
-  return typed.forms;
+  let last = { typed: NOTHING_TYPED };
+  for (const input of inputs) last = typeOn(last.typed, input);
+  return last.forms;
 }
 
 test.each([
@@ -27,7 +27,7 @@ test("arrows follow the cursor mode, unless they have a modifier", () => {
 });
 
 test.each(["Dwon", "yes", "C-", "F13", "C-é", "constructor"])("the unknown key %s refuses the call", (name) => {
-  expect(() => strokesOf({ text: "a", keys: `Up ${name}` }, false)).toThrow(new RegExp(`no key .${name}.`));
+  expect(() => strokesOf({ text: "a", keys: `Up ${name}` }, {})).toThrow(new RegExp(`no key .${name}.`));
 });
 
 test("any one character is its own key", async () => {
@@ -45,11 +45,11 @@ test.each([
   [{ text: "", end: true }, ["\x04"]],
   [{ text: "a", end: true }, ["a", "\r", "\x04"]],
 ])("what %j sends", (input, strokes) => {
-  expect(strokesOf(input, false)).toEqual(strokes);
+  expect(strokesOf(input, {})).toEqual(strokes);
 });
 
 test("a blank in place of a key is refused, and not taken for Enter", () => {
-  expect(() => strokesOf({ keys: " " }, false)).toThrow(/Space/);
+  expect(() => strokesOf({ keys: " " }, {})).toThrow(/Space/);
 });
 
 test("the guards see a line across calls, and nothing from before the last Enter", () => {
@@ -85,4 +85,68 @@ test("the guards see the same line, however it is spread over calls", async () =
       expect(seen.every((form) => form.isWellFormed())).toBe(true);
     }),
   );
+});
+
+const PASTES = { bracketedPasteMode: true };
+
+test.each([
+  [{ text: "a\n\tb" }, ["a", "\r", "\tb", "\r"]],
+  [{ text: "a\nb\n" }, ["a", "\r", "b", "\r"]],
+  [{ text: "a\n\n" }, ["a", "\r", "\r"]],
+  [{ text: "\nb" }, ["\r", "b", "\r"]],
+  [{ text: "a\nb", keys: "Tab" }, ["a", "\r", "b", "\t"]],
+  [{ text: "a\nb", end: true }, ["a", "\r", "b", "\r", "\x04"]],
+])("%j is typed line by line", (input, strokes) => {
+  expect(strokesOf(input, {})).toEqual(strokes);
+});
+
+test.each([
+  [{ text: "a\n\n\tb" }, ["\x1b[200~a\r\r\tb\x1b[201~", "\r"]],
+  [{ text: "a\nb\n" }, ["\x1b[200~a\rb\r\x1b[201~", "\r"]],
+  [{ text: "a\nb", keys: "Escape" }, ["\x1b[200~a\rb\x1b[201~", "\x1b"]],
+  [{ text: ":wq\n" }, [":wq", "\r"]],
+])("what %j sends to a program that has asked for pastes", (input, strokes) => {
+  expect(strokesOf(input, PASTES)).toEqual(strokes);
+});
+
+test.each(["\r\n", "\r"])("lines that end in %j are the same as those that end in a newline", (ending) => {
+  const text = "a\n\n b\n";
+  for (const modes of [{}, PASTES])
+    expect(strokesOf({ text: text.replaceAll("\n", ending) }, modes)).toEqual(strokesOf({ text }, modes));
+});
+
+test.each([
+  ["\x1b[201~", "1b"],
+  ["\x9b201~", "9b"],
+  ["\x15", "15"],
+  ["\x7f", "7f"],
+  ["\0", "00"],
+])("several lines with %j are refused", (control, code) => {
+  expect(() => strokesOf({ text: `a\nb${control}c` }, PASTES)).toThrow(
+    `Line 2 of text holds the control character \\x${code}`,
+  );
+});
+
+test("the limit on a line is for each line, and not for all together", () => {
+  const line = "x".repeat(1000);
+  expect(strokesOf({ text: `${line}\n`.repeat(10) }, {})).toHaveLength(20);
+  expect(() => strokesOf({ text: `a\n${line.repeat(5)}` }, {})).toThrow("Line 2 of text is 5000 bytes long");
+});
+
+test("too many lines are refused", () => {
+  expect(() => strokesOf({ text: "a\n".repeat(1001) }, {})).toThrow("text has 1001 lines, and the limit is 1000");
+});
+
+test("the guards see several lines as a whole, and each by itself", () => {
+  expect(seenAfter({ text: "cd a\r\n\r\nls \\\r\n-l" })).toEqual(["cd a\n\nls \\\n-l", "cd a", "ls \\", "-l"]);
+});
+
+test.each([
+  ["what was typed before them", [{ keys: "l" }, { text: "s\npwd" }]],
+  ["two that are joined afterwards", [{ text: "l\nx", keys: "BSpace" }, { keys: "BSpace s Enter" }]],
+  ["what is put before the first", [{ text: "s\npwd", keys: "Home" }, { text: "l" }]],
+  ["what is put before the last", [{ text: "pwd\ns", keys: "Home" }, { text: "l" }]],
+  ["a line that imitates a paste", [{ text: "\x1b[200~x\x15ls\x1b[201~" }]],
+])("with several lines, the guards see %s", (_, inputs) => {
+  expect(seenAfter(...inputs)).toContain("ls");
 });

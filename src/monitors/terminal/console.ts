@@ -84,13 +84,14 @@ export class Console {
 
   /** Throws what `type` would, and otherwise returns the lines that it would make, for the guards. */
   preview(input: Input): string[] {
-    return typeOn(this.typed, this.check(input)).forms;
+    this.check(input);
+    return typeOn(this.typed, input).forms;
   }
 
   /** Throws at once if it cannot be typed. Resolves when the last key has been sent. */
   type(input: Input): Promise<void> {
     const strokes = this.check(input);
-    this.typed = typeOn(this.typed, strokes).line;
+    this.typed = typeOn(this.typed, input).typed;
     this.screen.beginReply();
     return this.sendSlowly(strokes);
   }
@@ -121,7 +122,7 @@ export class Console {
   }
 
   private check(input: Input): string[] {
-    const strokes = strokesOf(input, this.screen.current.modes.applicationCursorKeysMode);
+    const strokes = strokesOf(input, this.screen.current.modes);
     if (this.person)
       throw new Error(
         "The user has taken this terminal over, so nothing was sent. You will get a note when they hand it back.",

@@ -1,8 +1,12 @@
-const TOKEN = /\x1b(?:\[[\d;]*[A-Z~]|O[A-Z])|./gsu;
-const LONGEST_LINE = 16 * 1024;
+import { MAX_TEXT_BYTES } from "../../state/limits.ts";
+import { type Input, pastedIn, strokesOf } from "./input.ts";
 
-/** What has been typed since the last Enter. */
-export interface TypedLine {
+const TOKEN = /\x1b(?:\[[\d;]*[A-Z~]|O[A-Z])|./gsu;
+/** The longest paste fits, with what was typed around it. */
+const LONGEST_LINE = 2 * MAX_TEXT_BYTES;
+
+/** What has been typed since the last Enter. After a paste it holds line breaks. */
+interface TypedLine {
   /** Every character, in the order of typing. */
   raw: string;
   /** The line as a shell's editor would have it: the parts before and after its cursor. */
@@ -10,18 +14,43 @@ export interface TypedLine {
   right: string;
 }
 
-export const NOTHING_TYPED: TypedLine = { raw: "", left: "", right: "" };
+/**
+ * The input so far, read in both ways in which several lines can arrive. A program can turn pasting on or off while
+ * the guards are asked, and editors differ in whether Home goes to the start of a paste or of its last line.
+ */
+export interface Typed {
+  pasted: TypedLine;
+  lineByLine: TypedLine;
+}
 
-/** Types on. `forms` are what the guards must see: each line that this touches, as edited and as typed. */
-export function typeOn(before: TypedLine, strokes: string[]): { line: TypedLine; forms: string[] } {
-  const forms = new Set<string>();
-  let line = before;
-  const show = (): void => {
-    for (const form of [line.raw, line.left + line.right]) if (form.trim() !== "") forms.add(form);
+const EMPTY: TypedLine = { raw: "", left: "", right: "" };
+export const NOTHING_TYPED: Typed = { pasted: EMPTY, lineByLine: EMPTY };
+
+/** `forms` are what the guards must see: each line that the input touches, as edited and as typed, and several also as a whole. */
+export function typeOn(before: Typed, input: Input): { typed: Typed; forms: string[] } {
+  const pasted = applyStrokes(before.pasted, strokesOf(input, { bracketedPasteMode: true }));
+  const lineByLine = applyStrokes(before.lineByLine, strokesOf(input, { bracketedPasteMode: false }));
+  const forms = [...pasted.forms, ...lineByLine.forms].flatMap((form) => [form, ...form.split("\n")]);
+  return {
+    typed: { pasted: pasted.line, lineByLine: lineByLine.line },
+    forms: [...new Set(forms)].filter((form) => form.trim() !== ""),
   };
-  for (const token of strokes.flatMap((stroke) => stroke.match(TOKEN) ?? [])) {
-    if (token === "\r" || token === "\n") show();
-    line = token === "\r" || token === "\n" ? NOTHING_TYPED : edit(line, token);
+}
+
+function applyStrokes(before: TypedLine, strokes: string[]): { line: TypedLine; forms: string[] } {
+  const forms: string[] = [];
+  let line = before;
+  const show = (): void => void forms.push(line.raw, line.left + line.right);
+  for (const stroke of strokes) {
+    const pasted = pastedIn(stroke);
+    if (pasted !== undefined) {
+      line = insert(line, pasted);
+      continue;
+    }
+    for (const token of stroke.match(TOKEN) ?? []) {
+      if (token === "\r" || token === "\n") show();
+      line = token === "\r" || token === "\n" ? EMPTY : edit(line, token);
+    }
   }
   // Keys that only move or interrupt add nothing to judge, and must work even after a refusal.
   if (
@@ -32,7 +61,7 @@ export function typeOn(before: TypedLine, strokes: string[]): { line: TypedLine;
   const { raw, left, right } = line;
   return {
     line: { raw: raw.slice(-LONGEST_LINE), left: left.slice(-LONGEST_LINE), right: right.slice(0, LONGEST_LINE) },
-    forms: [...forms],
+    forms,
   };
 }
 
@@ -68,6 +97,10 @@ function edit(line: TypedLine, token: string): TypedLine {
     case "\x03":
       return { raw, left: "", right: "" };
     default:
-      return token < " " && token !== "\t" ? line : { raw: raw + token, left: left + token, right };
+      return token < " " && token !== "\t" ? line : insert(line, token);
   }
+}
+
+function insert({ raw, left, right }: TypedLine, text: string): TypedLine {
+  return { raw: raw + text, left: left + text, right };
 }
