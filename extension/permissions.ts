@@ -47,7 +47,11 @@ export class Permissions {
 
   /** What is typed into a shell is a command too. */
   async allowInput(lines: string[], call: Call): Promise<void> {
-    if (lines.length > 0) await this.allow(lines, lines.join("\n"), "type this into a terminal on this machine", call);
+    if (lines.length === 0) return;
+    // The guards get a block both whole and line by line, but the user needs to read it only once.
+    const inBlocks = new Set(lines.filter((form) => form.includes("\n")).flatMap((block) => block.split("\n")));
+    const shown = lines.filter((form) => !inBlocks.has(form)).join("\n");
+    await this.allow(lines, shown, "type this into a terminal on this machine", call);
   }
 
   /** The guards are asked about each of `forms`, and the user about `shown`. */

@@ -107,7 +107,7 @@ export const MONITOR_INPUT = {
   description: "Type into a terminal monitor, and get its reply or its screen.",
   properties: {
     monitorId: text(),
-    text: text("Enter is added, unless keys follow"),
+    text: text("One or more lines. Enter is added, unless keys follow"),
     keys: text("tmux names, e.g. Down Enter C-c Escape y"),
     end: flag("Then send end-of-file"),
   },

@@ -169,7 +169,6 @@ test("a terminal monitor takes lines, Ctrl+C and end-of-file, and refuses what w
     { terminal: true },
   );
   await rig.printed(monitor, "Name?");
-  expect(() => monitor.type({ text: "a\nb" })).toThrow(/several lines/);
   expect(() => monitor.type({ text: "x".repeat(5000) })).toThrow(/5000 bytes long/);
   await monitor.type({ text: "Zoë\n" });
   await rig.printed(monitor, "Hi Zoë\nnapping");
