@@ -43,6 +43,7 @@ import type { Input } from "./terminal/input.ts";
 const QUICK_END_MS = 10 * SECOND;
 const LINES_ABOUT_INPUT = 5;
 const STARTED_ON_PIPES = "That is because it was started with no pattern, and ends with a restart";
+const ASKS_FOR_SECRET = "is asking for a password";
 const LAST_LINES_BYTES = 32 * 1024;
 
 /** Starts one run of a monitor, whose output it passes on. Never rejects. */
@@ -93,6 +94,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
   console: Console | undefined;
   /** What a full-screen program showed when it ended. */
   private lastScreen: ScreenView | undefined;
+  private hasCalledForSecret = false;
   private lacksPty: string | undefined;
   private inputOffset: number | undefined;
   private readonly activity = new Activity();
@@ -396,6 +398,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
 
   private findGone(by: Stopper, earlierEnding?: string): void {
     this.stopping = { by, quietly: by === "agent" };
+    this.withdrawCallForSecret();
     this.finish({ status: "stopped", by, earlierEnding, exit: {}, endedAt: this.world.clock.now() });
   }
 
@@ -475,14 +478,30 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
   private newConsole(): Console {
     const program = {
       run: () => this.run,
-      asked: () => this.stopping ?? this.outbox.postQuestion(),
+      asked: (isEvident: boolean) => this.stopping ?? this.outbox.postQuestion(isEvident),
       changed: () => {
         if (!this.console?.isWaitingForInput || this.console.person) this.withdrawQuestion();
+        this.followSecretPrompt();
         this.emit("moved");
         this.world.moved();
       },
     };
     return new Console(program, this.world.clock);
+  }
+
+  /** Calls the person once for each prompt that hides its answer, unless they have the terminal already. */
+  private followSecretPrompt(): void {
+    if (!this.console?.isAskingForSecret) {
+      this.hasCalledForSecret = false;
+      this.withdrawCallForSecret();
+    } else if (!this.hasCalledForSecret && !this.console.person && !this.stopping) {
+      this.hasCalledForSecret = true;
+      this.callPerson(ASKS_FOR_SECRET, `Type it with: pi-monitors attach ${this.id}`);
+    }
+  }
+
+  private withdrawCallForSecret(): void {
+    if (this.health.needsYou?.startsWith(ASKS_FOR_SECRET)) this.seenTo();
   }
 
   private withdrawQuestion(): void {
@@ -497,6 +516,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     this.lastScreen = console.screen.view;
     this.console = undefined;
     console.end();
+    this.followSecretPrompt();
     this.outbox.withdrawNotice("question");
   }
 

@@ -158,8 +158,9 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   /** Unless the agent has seen it. A program can ask without end, so this is paced. */
-  postQuestion(): void {
-    if (this.hasSeenLastLine) return;
+  postQuestion(isEvident: boolean): void {
+    // A command can wait behind a line that asks nothing, or behind none, and having read that tells the agent nothing.
+    if (isEvident && this.hasSeenLastLine) return;
     this.fresh.notices.push({ kind: "question" });
     this.post("paced");
   }
