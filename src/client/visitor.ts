@@ -67,7 +67,7 @@ export class Visitor implements Engines {
   private async visit(listing: Listing): Promise<Client> {
     if (listing.protocol !== PROTOCOL) throw new Error(OTHER_VERSION);
     const running = await connectEngine(listing.folder, this.messages);
-    if (running && (await running.call.hello()).hasSession) return running;
+    if (running && (await servesSession(running))) return running;
     running?.close();
     await ringDoorbell(listing);
     const started = await connectEngine(listing.folder, this.messages);
@@ -89,6 +89,16 @@ export class Visitor implements Engines {
   private async forget(folder: string): Promise<void> {
     const [outcome] = await Promise.allSettled([this.clients.get(folder)]);
     if (outcome.status === "fulfilled") outcome.value?.close();
+  }
+}
+
+/** An engine that has just been killed can still accept a connection, which then closes with no answer. */
+async function servesSession(client: Client): Promise<boolean> {
+  try {
+    return (await client.call.hello()).hasSession;
+  } catch (error) {
+    if (error instanceof EngineGone && !client.isStuck) return false;
+    throw error;
   }
 }
 

@@ -99,7 +99,7 @@ describe("a bundle", () => {
     const refusal = await pi.call("MonitorCreate", { command: "cat", terminal: true });
     expect(refusal.text).toMatch(/headless is no longer installed.*\/reload/);
     const { text } = await pi.call("MonitorCreate", { command: "cat", match: "ready" });
-    expect(text).toMatch(/node-pty is no longer installed.*\/reload/);
+    expect(text).toMatch(/node-pty does not work here: it is not installed.*\/reload/);
     await pi.command("/test-reload");
     await expectMonitorsToWork(world, pi);
   });
