@@ -13,6 +13,7 @@ import { keptFilesOf } from "../registry/kept-file.ts";
 import { lastMonitorId, takeMonitorId } from "../registry/monitor-ids.ts";
 import type { Presence } from "../registry/presence.ts";
 import { knownIds, parseId } from "../state/limits.ts";
+import type { Exit } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { Alarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
@@ -91,8 +92,8 @@ export class Engine extends EventEmitter<{
     );
   }
 
-  /** Takes up what the last engine in this folder has left. That one's commands must have been ended. */
-  async recover(): Promise<void> {
+  /** Takes up what the last engine in this folder has left. `reaped` says, by pid, how that one's commands were ended. */
+  async recover(reaped = new Map<number, Exit>()): Promise<void> {
     const entries = this.journal.read();
     const entriesOf = <Value>(kind: string): Value[] =>
       [...entries].filter(([key]) => key.startsWith(`${kind}:`)).map(([, value]) => value as Value);
@@ -103,7 +104,9 @@ export class Engine extends EventEmitter<{
     );
     for (const saved of monitors.values()) {
       const owner = this.leases.find(saved.view.owner?.holder);
-      this.monitors.restore(saved, owner);
+      const { phase } = saved.view;
+      const pid = "pid" in phase ? phase.pid : undefined;
+      this.monitors.restore(saved, owner, reaped.get(pid ?? 0) ?? {});
       this.lastId = Math.max(this.lastId, Number(saved.view.id));
     }
     for (const monitor of this.monitors.all) {

@@ -120,8 +120,7 @@ async function leave(): Promise<void> {
 
 if (await premises.hold()) {
   void during(() => inputEnded);
-  await reapGroups(boot.folder);
-  await engine.recover();
+  await engine.recover(await reapGroups(boot.folder));
   await premises.listen(accept);
   engine.on("changed", () => linger.isSet || linger.setIn(LINGER_MS));
   setInterval(tryHeartbeat, HEARTBEAT_MS);

@@ -142,8 +142,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     });
   }
 
-  /** A monitor from the journal of an engine that is gone. If it was running, its processes are gone too. */
-  static restore(saved: SavedMonitor, owner: Owner | undefined, world: Surroundings): Monitor {
+  /** A monitor from the journal of an engine that is gone. If it was running, `exit` says how its processes were ended. */
+  static restore(saved: SavedMonitor, owner: Owner | undefined, world: Surroundings, exit: Exit): Monitor {
     const { view } = saved;
     const monitor = new Monitor(view.id, saved.spec, world.logs.reopen(view.log), world);
     monitor.phase = view.phase;
@@ -161,7 +161,8 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     monitor.isDismissed = saved.isDismissed === true;
     monitor.outbox.restore(saved.outbox);
     monitor.outbox.moveTo(owner);
-    if (view.phase.status === "running") monitor.findGone(view.phase.step === "stopping" ? view.phase.by : "crash");
+    if (view.phase.status === "running")
+      monitor.findGone(view.phase.step === "stopping" ? view.phase.by : "crash", exit);
     return monitor;
   }
 
@@ -172,7 +173,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     const monitor = new Monitor(id, spec, world.logs.create(id), world);
     monitor.startedAt = world.clock.now();
     monitor.outbox.moveTo(owner);
-    monitor.findGone("crash", ending);
+    monitor.findGone("crash", {}, ending);
     return monitor;
   }
 
@@ -396,10 +397,10 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     return isDeliberate(this.stopping?.by);
   }
 
-  private findGone(by: Stopper, earlierEnding?: string): void {
+  private findGone(by: Stopper, exit: Exit, earlierEnding?: string): void {
     this.stopping = { by, quietly: by === "agent" };
     this.withdrawCallForSecret();
-    this.finish({ status: "stopped", by, earlierEnding, exit: {}, endedAt: this.world.clock.now() });
+    this.finish({ status: "stopped", by, earlierEnding, exit, endedAt: this.world.clock.now() });
   }
 
   private async endRun(by: Stopper): Promise<void> {

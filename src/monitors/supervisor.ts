@@ -5,7 +5,7 @@ import type { Shell, Wiring } from "../process/invocation.ts";
 import { whyNoPty } from "../process/pty.ts";
 import { isSameJob, jobOf } from "../state/job.ts";
 import { checkRunningCount, KEPT_MS, parseId } from "../state/limits.ts";
-import type { MonitorView, OpenMonitor, Stopper } from "../state/views.ts";
+import type { Exit, MonitorView, OpenMonitor, Stopper } from "../state/views.ts";
 import { quote } from "../system/errors.ts";
 import { Alarm } from "../time/alarm.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
@@ -155,8 +155,8 @@ export class Supervisor {
     return monitor.view();
   }
 
-  restore(saved: SavedMonitor, owner: Owner | undefined): void {
-    this.add(Monitor.restore(saved, owner, this.world));
+  restore(saved: SavedMonitor, owner: Owner | undefined, exit: Exit): void {
+    this.add(Monitor.restore(saved, owner, this.world, exit));
   }
 
   reportLost(monitor: OpenMonitor, owner: Owner): void {

@@ -1,13 +1,15 @@
 // The open sessions, one small file each. They lie in the home folder, which is the same in every terminal, hook and
 // cron job, and point to a private folder in the temporary one, which is not.
-import { rmSync, utimesSync } from "node:fs";
+import { existsSync, rmSync, utimesSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { jsonIn, makePrivateFolder, namesIn, replaceFile, touchedAt } from "../system/files.ts";
 import { loopsPath, ownPath } from "../system/paths.ts";
 import { knock } from "./door.ts";
-import { isPresent, type Presence } from "./presence.ts";
+import { HEARTBEAT_MS, isHere, isPresent, type Presence } from "./presence.ts";
 
 export const RING = "ring";
+const POLL_MS = 50;
 
 /** How an open session can be reached. Its presence is that of its Pi. */
 export interface Listing extends Presence {
@@ -34,8 +36,11 @@ export function doorbellIn(folder: string): string {
 }
 
 /** Has the session's Pi start its engine. */
-export function ringDoorbell({ door }: Listing): Promise<void> {
-  return knock(door, RING, "Pi does not answer. If it is suspended, bring it back with fg.");
+export async function ringDoorbell(listing: Listing): Promise<void> {
+  // After the temporary folder has been cleaned, a Pi makes its socket again at its next heartbeat.
+  const deadline = performance.now() + 2 * HEARTBEAT_MS;
+  while (isHere(listing) && !existsSync(listing.door) && performance.now() < deadline) await sleep(POLL_MS);
+  await knock(listing.door, RING, "Pi does not answer. If it is suspended, bring it back with fg.");
 }
 
 export function publishListing(listing: Listing): void {

@@ -74,6 +74,12 @@ describe("an engine that is told to end", () => {
   });
 });
 
+test("the wake after a killed engine says how its command was ended", async () => {
+  const { world, enginePid } = await withMonitor({ command: "trap '' TERM; echo up; sleep 300", ready: "up" });
+  process.kill(enginePid, "SIGKILL");
+  expect((await world.model.wake(/engine was killed/)).text).toContain("SIGKILL was needed");
+});
+
 describe("after the temporary folder has been cleaned", () => {
   test("a failure that follows at once has its cause in the wake, and its whole log", async () => {
     const command = `echo 'Error: EARLY'; seq 500; ${gate("go")}; echo 'Error: LATE'; exit 2`;
@@ -83,6 +89,13 @@ describe("after the temporary folder has been cleaned", () => {
     expect((await world.model.wake(/exit code 2/)).text).toMatch(/EARLY[\s\S]*LATE/);
     await eventually(() => world.find("tmp/*/engine").length > 0);
     expect(await world.verb("logs", "1")).toMatch(/^Error: EARLY[\s\S]*LATE$/);
+  });
+
+  test("the command line waits for a Pi that has no engine yet to be reachable again", async () => {
+    const world = await newWorld();
+    await world.pi();
+    cleanTemporaryFolder(world);
+    expect(await world.verb("run", "true")).toBe("1");
   });
 
   test("an open dashboard shows earlier and later output", async () => {
