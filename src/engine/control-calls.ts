@@ -6,7 +6,7 @@ import type { Stopper } from "../state/views.ts";
 import { awaitReady } from "./await-ready.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
-import { requireRoomInSession } from "./session-limit.ts";
+import { requireRoomInSession } from "./session-limits.ts";
 import { startMonitor } from "./start-monitor.ts";
 import { updateMonitor } from "./update-monitor.ts";
 

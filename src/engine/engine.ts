@@ -22,6 +22,7 @@ import { Journal } from "./journal.ts";
 import { Keeper } from "./keeper.ts";
 import type { SavedLease } from "./lease.ts";
 import { Leases } from "./leases.ts";
+import { foldersOfSameSession } from "./session-limits.ts";
 
 /** Lines are journaled at once after a quiet spell, but in a flood no more often than this. */
 const JOURNAL_GAP_MS = 100;
@@ -57,7 +58,9 @@ export class Engine extends EventEmitter<{
     super();
     this.setMaxListeners(0);
     const { clock, launcher, presence } = parts;
-    const logs = new LogFolder(boot.folder, boot.maxLogBytes);
+    const logs = new LogFolder(boot.folder, boot.maxLogBytes, {
+      sessionFolders: () => foldersOfSameSession(boot, this.monitors),
+    });
     this.clock = clock;
     this.logs = logs;
     this.journal = new Journal(boot.folder);

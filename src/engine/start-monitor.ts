@@ -4,7 +4,7 @@ import type { Shell } from "../process/invocation.ts";
 import { Lock } from "../registry/lock.ts";
 import { projectPath } from "../system/paths.ts";
 import type { Engine } from "./engine.ts";
-import { requireRoomInSession } from "./session-limit.ts";
+import { requireRoomInSession } from "./session-limits.ts";
 
 /** Each try waits a tenth of a second or so. Past them the holder is stuck, and a twin is the lesser harm. */
 const LOCK_TRIES = 40;

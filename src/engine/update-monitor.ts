@@ -6,7 +6,7 @@ import type { MonitorChange } from "../protocol/calls.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { Progress } from "../state/views.ts";
 import type { Engine } from "./engine.ts";
-import { requireRoomInSession } from "./session-limit.ts";
+import { requireRoomInSession } from "./session-limits.ts";
 
 /** Everything is checked before anything is changed, so that a refusal leaves the monitor as it was. */
 export async function updateMonitor(

@@ -1,6 +1,7 @@
 import { existsSync, statfsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { LogView } from "../state/views.ts";
+import { foldersBeside } from "../system/private-folder.ts";
 import type { Clock } from "../time/clock.ts";
 import { DiskUse } from "./disk-use.ts";
 import { LogFile, type Trim } from "./log-file.ts";
@@ -23,6 +24,8 @@ const COPY_LEAD = 8;
 interface Surroundings {
   readFreeBytes?: (path: string) => number;
   clock?: Pick<Clock, "after">;
+  /** The folders of the session's other engines, whose logs count towards the same cap. */
+  sessionFolders?: () => string[];
 }
 
 /** A session's logs, which share one cap. Where space is short, the cap is lower than `maxBytes`. */
@@ -32,6 +35,7 @@ export class LogFolder {
   private readonly readFreeBytes: (path: string) => number;
   private readonly clock: Pick<Clock, "after">;
   private readonly neighbours: Neighbours;
+  private readonly sameSession: Neighbours;
   private cap: number;
   /** Never below the true total, and exact again whenever it passes the cap. */
   private keptBytes = 0;
@@ -44,10 +48,11 @@ export class LogFolder {
   constructor(
     private readonly path: string,
     private readonly maxBytes: number,
-    { readFreeBytes = freeBytesAt, clock = backgroundClock }: Surroundings = {},
+    { readFreeBytes = freeBytesAt, clock = backgroundClock, sessionFolders = () => [] }: Surroundings = {},
   ) {
     this.cap = maxBytes;
-    this.neighbours = new Neighbours(path);
+    this.neighbours = new Neighbours(() => foldersBeside(path));
+    this.sameSession = new Neighbours(sessionFolders);
     this.readFreeBytes = readFreeBytes;
     this.clock = clock;
   }
@@ -122,20 +127,20 @@ export class LogFolder {
   }
 
   private measure(): void {
-    this.cap = Math.min(this.maxBytes, Math.max(Math.floor(this.shareOfSpace()), SMALLEST_SHARE_BYTES));
+    const share = Math.min(this.shareOfSpace(), fairShare(this.maxBytes, this.sameSession.sizes()));
+    this.cap = Math.min(this.maxBytes, Math.max(Math.floor(share), SMALLEST_SHARE_BYTES));
     this.disk.ceiling = Math.floor(this.cap * PEAK);
     this.bytesUntilMeasure = Math.min(this.cap / MEASURES_PER_CAP, LONGEST_UNMEASURED_BYTES);
     if (!this.isShrinking && this.keptBytes > this.cap) this.shrinkToCap();
   }
 
-  /** All engines' logs have one share. Ours is what the others leave of it, or an equal part if they want more. */
+  /** All engines' logs have one share of the disk. */
   private shareOfSpace(): number {
     const freeBytes = this.readFreeBytes(this.path);
     if (freeBytes > PLENTY_IN_CAPS * this.maxBytes) return this.maxBytes;
-    const others = this.neighbours.sizes().sort((a, b) => a - b);
-    let left = (freeBytes + this.disk.bytes + others.reduce((sum, bytes) => sum + bytes, 0)) * SHARE_OF_SPACE;
-    for (const [index, bytes] of others.entries()) left -= Math.min(bytes, left / (others.length - index + 1));
-    return left;
+    const others = this.neighbours.sizes();
+    const space = freeBytes + this.disk.bytes + others.reduce((sum, bytes) => sum + bytes, 0);
+    return fairShare(space * SHARE_OF_SPACE, others);
   }
 
   /** Others can fill the disk while our commands print nothing. */
@@ -156,6 +161,15 @@ export class LogFolder {
     this.startTrim(largest, this.halve(largest.keptBytes), 0);
     setImmediate(() => this.shrinkToCap());
   }
+}
+
+/** What the others leave of `total`, or an equal part if they want more. */
+function fairShare(total: number, others: number[]): number {
+  let left = total;
+  for (const [index, bytes] of others.toSorted((a, b) => a - b).entries()) {
+    left -= Math.min(bytes, left / (others.length - index + 1));
+  }
+  return left;
 }
 
 function totalOf(logs: LogFile[]): number {

@@ -1,23 +1,22 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../system/files.ts";
-import { foldersBeside } from "../system/private-folder.ts";
 
 const LOG = /\.log(?:\.new)?$/;
-/** The temporary folder can hold thousands of names. */
+/** Listing the folders means reading thousands of names in the temporary folder, or the files of other engines. */
 const LISTING_LIFE_MS = 1000;
 
-/** The other engines' logs on the same disk, which share its free space with ours. */
+/** The logs of other engines, which share some limit with ours. */
 export class Neighbours {
   private folders: string[] = [];
   private listedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(private readonly folder: string) {}
+  constructor(private readonly listFolders: () => string[]) {}
 
   /** The bytes that each one's logs take. */
   sizes(): number[] {
     if (performance.now() - this.listedAt >= LISTING_LIFE_MS) {
-      this.folders = foldersBeside(this.folder);
+      this.folders = this.listFolders();
       this.listedAt = performance.now();
     }
     return this.folders.map(logBytesIn);

@@ -7,10 +7,11 @@ import { FakeClock } from "../support/fake-clock.js";
 import { Rig } from "../support/fixtures.js";
 import { puppet } from "../support/puppet.js";
 import { scratchFolder } from "../support/scratch-folder.js";
+import { eventually } from "../support/signals.js";
 
 /** A session with an engine of its own, and a lease on a second engine that has kept monitors. */
-async function twoEngines() {
-  const shared = { clock: new FakeClock(), cwd: scratchFolder() };
+async function twoEngines(options) {
+  const shared = { ...options, clock: new FakeClock(), cwd: scratchFolder() };
   const own = await Rig.start(shared);
   const other = await Rig.start({ ...shared, hasSession: false });
   await other.takeLease({ id: own.listing.id, folder: own.folder });
@@ -76,4 +77,12 @@ test("the limit on running monitors counts those that the session has adopted", 
   for (let count = 0; count < 60; count++) await other.run(`sleep 300 # ${count}`, { keep: true });
   for (let count = 0; count < 40; count++) await own.run("sleep 300");
   await expect(own.run("sleep 300")).rejects.toThrow(/100 monitors are running/);
+});
+
+test("the logs of a session's engines share one cap", async () => {
+  const { own, other } = await twoEngines({ maxLogBytes: 400_000 });
+  const adopted = await other.runToEnd("head -c 190000 /dev/zero", { keep: true });
+  const flood = await own.runToEnd("head -c 390000 /dev/zero");
+  await eventually(() => adopted.log.keptBytes + flood.log.keptBytes <= 400_000);
+  expect(adopted.log.keptBytes).toBe(190_000);
 });

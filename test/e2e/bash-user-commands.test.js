@@ -124,3 +124,32 @@ test("a sandbox that is patched into Pi's executeBash as its default is not bypa
   const pi = await world.pi({ extension });
   expect((await pi.request("bash", { command: "echo host" })).data.output).toBe("boxed");
 });
+
+test("the end of a moved ! command wakes the agent with its output", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await startCommand(pi, `echo begun; ${gate("a")}; echo la''ter`);
+  await pi.command("/monitors background");
+  world.write("a");
+  expect((await world.model.wake(/exit code 0/)).text).toMatch(/The user started it[\s\S]*later/);
+});
+
+test("nothing of a moved !! command reaches the model, and its end calls the person", async () => {
+  const world = await newWorld();
+  const pi = await world.pi();
+  await pi.use("LoopCreate", { trigger: "monitor:finished", prompt: "Look" });
+  for (const gateName of ["a", "never"]) {
+    await startCommand(pi, `echo begun PRIVATE; ${gate(gateName)}; exit 3`, { excludeFromContext: true });
+    await pi.command("/monitors background");
+  }
+  world.write("a");
+  await pi.notification(/has ended \(error, exit code 3\)/);
+  expect(await pi.use("MonitorList")).toBe("There are no monitors.");
+  for (const [tool, args] of [["MonitorOutput"], ["MonitorUpdate", { restart: true }], ["MonitorStop"]]) {
+    expect((await pi.call(tool, { monitorId: "2", ...args })).text).toContain("is the user's own");
+  }
+  expect((await pi.call("MonitorOutput", { monitorId: "unknown" })).text).toContain("There are no monitors.");
+  await pi.close();
+  await (await world.pi({ args: ["-c"] })).notes();
+  expect(JSON.stringify(world.model.requests)).not.toContain("PRIVATE");
+});

@@ -62,7 +62,7 @@ test("the lines in the note of an adopted monitor are masked", async () => {
 
 test("a hook gets the monitor's command, and an error only if that has failed", async () => {
   const world = await newWorld();
-  const extension = hookWith("event.content[0].text += ` <${event.input.command}, ${event.isError}>`;");
+  const extension = hookWith('event.content[0].text += " <" + event.input.command + ", " + event.isError + ">";');
   const pi = await world.pi({ extension });
   for (const [id, code, isError] of [
     ["1", 0, false],

@@ -133,7 +133,7 @@ test("after a read-only wake the tools and the system prompt are exactly as they
     await settled;
     expect(world.model.toolNames).not.toContain("bash");
     await (await goOn()).notes();
-    expect(head()).toEqual(before);
+    expect(head(), prompt).toEqual(before);
   }
 });
 
@@ -165,6 +165,7 @@ test("Pi keeps the prompt cache warm while the agent waits for a command's end",
   const pi = await world.pi();
   await pi.use("MonitorCreate", { command: gate("never"), onDone: "Report" });
   const { messages } = world.model.requests.at(-1);
-  await world.model.until(() => world.model.requests.length === 4);
+  const requestsBefore = world.model.requests.length;
+  await world.model.until(() => world.model.requests.length >= requestsBefore + 2);
   expect(world.model.requests.at(-1).messages).toEqual(messages);
 });
