@@ -111,6 +111,8 @@ export class ReadOnlyGuard {
   /** A tool that has been registered meanwhile stays. */
   private restore({ before, allowed }: Entry): void {
     const added = this.pi.getActiveTools().filter((name) => !allowed.includes(name));
+    // Pi puts the tools that stay active first, whatever order it is given.
+    this.pi.setActiveTools([]);
     this.pi.setActiveTools([...new Set([...before, ...added])]);
   }
 }
