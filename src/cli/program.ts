@@ -96,7 +96,7 @@ function defineProgram(install: Install, screens: Screens): Command {
     .option("--on-done <prompt>", "wake the agent with this when it ends")
     .option("--watch", "wake the agent for each line, and restart after a crash")
     .option("--match <regex>", "wake the agent for lines that match")
-    .option("--ready <when>", 'return once it is ready: "port", a port number, or a regex for a line')
+    .option("--ready <when>", 'return once it is ready: "port", a port number, a local URL, or a regex for a line')
     .option("--description <name>", "its name, in the dashboard and for other commands")
     .option("--terminal", "give it a terminal, for input")
     .option("--keep", "let it outlive Pi; no Pi needs to be open")
