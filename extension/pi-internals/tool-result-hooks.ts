@@ -26,6 +26,7 @@ export class ToolResultHooks {
 
   /** The text as the hooks leave it. Rejects if one of them throws, and once `signal` aborts. */
   run({ command, text, isError }: BashResult, signal: AbortSignal): Promise<string> {
+    if (signal.aborted) return Promise.reject(signal.reason);
     const { promise, resolve, reject } = Promise.withResolvers<string>();
     // Pi reports a hook's exception to these listeners, and then goes on with the text as it was. The report does not
     // say which result it is about, so it counts for all that are under way.

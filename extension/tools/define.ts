@@ -84,8 +84,7 @@ export function defineTool<Tool extends ToolText>(
     async execute(id, args, signal, onUpdate, ctx) {
       const show = (text: string): void => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
       const running = behaviour.run(args as ArgumentsOf<Tool>, { id, signal, ctx, show });
-      const masked = running.then((answer) => toolResultOf(answer, masking));
-      return unlessAborted(masked, signal, giveUp, ABORT_GRACE_MS);
+      return toolResultOf(await unlessAborted(running, signal, giveUp, ABORT_GRACE_MS), masking, signal);
     },
   };
 }
@@ -94,8 +93,9 @@ export function defineTool<Tool extends ToolText>(
 async function toolResultOf(
   { result, data, details }: Answer,
   masking: Masking,
+  signal: AbortSignal | undefined,
 ): Promise<AgentToolResult<{ brief: Brief }>> {
-  const paragraphs = await masking.paragraphs(result.paragraphs);
+  const paragraphs = await masking.paragraphs(result.paragraphs, signal);
   const byOriginal = new Map(result.paragraphs.map((original, index) => [original, paragraphs[index]]));
   const masked = (originals: Paragraph[]): Paragraph[] => originals.flatMap((each) => byOriginal.get(each) ?? []);
   return {

@@ -6,8 +6,7 @@ import type { Output, Section } from "../wakes/section.ts";
 import { type OptionalParagraphs, sectionOf } from "./message.ts";
 import { promptLine } from "./prompts.ts";
 
-const READ_ONLY =
-  "This wake is read-only: observe and report. Until you end your turn there is no bash, and only reading and listing tools work.";
+const READ_ONLY = "This wake is read-only: until you end your turn you have no bash, only reading and listing tools.";
 const UNBLOCKED = "You had paused this goal, and it has been resumed. What blocked you may be gone, so try again.";
 
 export function loopFire(loop: SavedLoop, pending: Pending, isLast: boolean): Section {
@@ -69,7 +68,10 @@ function findings(loop: SavedLoop, { events, payloads, checked }: Pending): Opti
     shown.length > 0 && fenced(shown.join("\n"), emitCommand, false),
     checked && `Its check gave ${checked.result}${checked.output ? "" : ", no output"}.`,
     checked?.change && changeInWords(checked.change),
-    output && fenced(output, loop.check ?? "", checked.result !== describeExit({ code: 0 })),
+    output && {
+      ...fenced(output, loop.check ?? "", checked.result !== describeExit({ code: 0 })),
+      isDiff: checked.change?.kind === "diff",
+    },
   ];
 }
 

@@ -18,6 +18,8 @@ export interface Output {
   /** The command that has printed it. */
   command: string;
   hasFailed: boolean;
+  /** Its lines begin with the marks of a diff, which the command has not printed. */
+  isDiff?: boolean;
   /** One for each line of the text. A line that marks a gap or a restart has null. */
   lineNumbers?: (number | null)[];
 }
