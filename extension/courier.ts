@@ -38,6 +38,7 @@ export class Courier {
   /** The current run was started by a loop on Pi's lifecycle. */
   runIsFromLifecycle = false;
   private isRunning = false;
+  private runCount = 0;
   private isTaking = false;
   private isClosed = false;
   /** Pi defers a message that it gets while other extensions are still handling the end of a run. */
@@ -120,6 +121,7 @@ export class Courier {
 
   runStarted(): void {
     this.isRunning = true;
+    this.runCount++;
   }
 
   /** Pi records a message only after all extensions have heard of it, so a receipt is looked for now and just after. */
@@ -165,8 +167,10 @@ export class Courier {
   }
 
   private async deliver(): Promise<void> {
+    const { runCount } = this;
     const digest = await this.take("idle");
-    if (digest && !this.isFree) this.giveBack(digest, false);
+    // In a run that came while the hooks were at work, the agent may have read what the digest says.
+    if (digest && (!this.isFree || this.runCount !== runCount)) this.giveBack(digest, false);
     else if (digest && this.accept(digest)) {
       this.world.startRun(digest);
       if (this.sent && this.world.isIdle()) this.sent.deferredUntil = Number.POSITIVE_INFINITY;

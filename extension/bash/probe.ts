@@ -1,9 +1,12 @@
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { unlessAborted } from "../../src/time/abort.ts";
 import type { BashSlot } from "./slot.ts";
 
 /** Ahead of a command, this keeps any shell from running it, and is no success. */
 const HARMLESS_START = "exit 1\n";
 const FILLERS: Record<string, unknown> = { number: 1, integer: 1, boolean: false, array: [], object: {} };
+/** Once the guards have answered, other extensions' hooks on the result get this long. Nothing depends on them. */
+const RESULT_HOOKS_MS = 500;
 const ONLY_A_QUESTION = "Not run: pi-monitors only asked whether it may run this.";
 
 /** Whose bash tool the model has. */
@@ -12,6 +15,8 @@ export type BashTool = "builtin" | "replaced" | "off";
 interface Question {
   /** The tool may ignore both of our brakes, so the command itself must be made harmless. */
   mustDisarm: boolean;
+  /** The arguments of the call, which guards change in place. */
+  input?: { command: string };
   /** The command as the guards let it pass, once they have. */
   passed?: unknown;
 }
@@ -32,9 +37,10 @@ export class BashProbe {
   ) {
     // Done here and not beforehand, so that the guards which come before us see the exact text.
     pi.on("tool_call", ({ parentToolCallId, input }) => {
-      if (!this.questions.get(parentToolCallId ?? "")?.mustDisarm) return;
-      const call = input as { command: string };
-      call.command = HARMLESS_START + call.command;
+      const question = this.questions.get(parentToolCallId ?? "");
+      if (!question) return;
+      question.input = input as { command: string };
+      if (question.mustDisarm) question.input.command = HARMLESS_START + question.input.command;
     });
   }
 
@@ -66,15 +72,18 @@ export class BashProbe {
       question.passed = input.command;
       return { isError: true, content: [{ type: "text", text: ONLY_A_QUESTION }] };
     });
-    try {
-      const { result } = await ctx.executeTool("bash", args, { signal, onUpdate: () => brake.abort() });
-      if (question.passed !== undefined) return question.passed === command;
-      const reason = result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ");
-      throw new Error(`A guard on Pi's bash tool blocks this, so nothing was run: ${reason}`);
-    } finally {
+    const onUpdate = (): void => {
+      question.passed ??= question.input?.command;
+      brake.abort();
+    };
+    const call = ctx.executeTool("bash", args, { signal, onUpdate }).finally(() => {
       stopListening();
-      this.questions.delete(toolCallId);
-    }
+      if (this.questions.get(toolCallId) === question) this.questions.delete(toolCallId);
+    });
+    const outcome = await unlessAborted(call, brake.signal, () => undefined, RESULT_HOOKS_MS);
+    if (question.passed !== undefined) return question.passed === command;
+    const reason = outcome?.result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ");
+    throw new Error(`A guard on Pi's bash tool blocks this, so nothing was run: ${reason}`);
   }
 }
 

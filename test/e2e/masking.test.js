@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newWorld } from "../support/new-world.js";
+import { eventually } from "../support/signals.js";
 import { gate, ROOT } from "../support/world.js";
 
 const SECRET = /tok-[A-Z]+/;
@@ -99,4 +101,32 @@ test("a script in codemode gets masked data", async () => {
     return [await tools.MonitorOutput({ monitorId: id, wait: "1m" }), await tools.MonitorList({})];`;
   expect((await pi.use("codemode", { code })).match(/\[hidden\]/g)).toHaveLength(2);
   expect(sentTo(world)).not.toMatch(SECRET);
+});
+
+test("a hook that hangs on every result does not keep a monitor from starting", async () => {
+  const world = await newWorld();
+  const hook = world.write(
+    join(world.root, "hook.ts"),
+    `export default (pi) => pi.on("tool_result", (event) => (event.toolName === "bash" ? new Promise(() => {}) : undefined));`,
+  );
+  const pi = await world.pi({ packages: [hook, ROOT] });
+  expect(await pi.use("MonitorCreate", { command: "sleep 300" })).toContain("Monitor #1 started");
+});
+
+test("a wake is not repeated if the agent has read the monitor while a hook was at that wake", async () => {
+  const world = await newWorld();
+  const extension = `import { existsSync, writeFileSync } from "node:fs";
+    ${hookWith(`if (!existsSync("masking")) {
+      writeFileSync("masking", "");
+      while (!existsSync("masked")) await new Promise((resolve) => setTimeout(resolve, 20));
+    }`)}`;
+  const pi = await world.pi({ extension });
+  await pi.use("MonitorCreate", { command: script(world, `${gate("go")}; echo out; exit 1`), onDone: "THE-PROMPT" });
+  world.write("go");
+  await eventually(() => existsSync(join(world.cwd, "masking")));
+  expect(await pi.use("MonitorOutput", { monitorId: "1" })).toContain("exit code 1");
+  world.write("masked");
+  await pi.use("MonitorCreate", { command: "true", onDone: "LATER" });
+  await world.model.wake(/LATER/);
+  expect(world.model.wakes.filter(({ text }) => text.includes("THE-PROMPT"))).toEqual([]);
 });
