@@ -84,8 +84,10 @@ export class Inboxes {
     return this.tellAll((call) => call.confirmNotes(ids));
   }
 
+  /** The engines that have woken the agent in a run share its tokens. */
   runEnded(outcome: RunOutcome, tokens: number): Promise<unknown> {
-    return this.tellAll((call) => call.runEnded(outcome, tokens));
+    const waking = this.connected.filter(({ status }) => status.awaitsAnswer).length;
+    return this.tellAll((call) => call.runEnded(outcome, tokens / Math.max(waking, 1)));
   }
 
   agentIsIdle(lastOutcome: RunOutcome): Promise<unknown> {

@@ -167,6 +167,8 @@ export class Lease implements Owner {
   /** No run is under way, so if a wake is still unanswered, word of its run's end has been lost. */
   agentIsIdle(lastOutcome: RunOutcome): void {
     if (this.inbox.awaitsAnswer) this.runEnded(lastOutcome, 0);
+    // The wake may have been another engine's.
+    this.inbox.isInWakeRun = false;
   }
 
   announceTroubles(): void {
