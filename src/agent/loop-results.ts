@@ -11,17 +11,19 @@ const LIST_LENGTH = 40_000;
 export function describeCreated({ loop, recurring, twinId }: CreatedLoop): string[] {
   const { id, schedule, nextFireAt, expiresAt, maxFires, check, isGoal } = loop;
   const facts = [
-    nextFireAt !== undefined && `Next fire: ${describeTime(nextFireAt)}, in ${countdown(nextFireAt, Date.now())}.`,
+    nextFireAt !== undefined &&
+      `Next ${check === undefined ? "fire" : "check"}: ${describeTime(nextFireAt)}, in ${countdown(nextFireAt, Date.now())}.`,
     isGoal && "Work starts as soon as the agent is free.",
     !recurring && !schedule.startsWith("once") && "It fires only once.",
     maxFires !== undefined && `It fires ${maxFires === 1 ? "once" : `${maxFires} times`} at most.`,
     loop.readOnly && "Its wakes are read-only.",
     check !== undefined && "Its check wakes the agent the first time, and then only when its result changes.",
+    check !== undefined && maxFires !== undefined && "A check that wakes no one does not count as a fire.",
     expiresAt !== undefined && `It expires on ${describeTime(expiresAt)}.`,
   ];
   const trigger = schedule.includes(loop.trigger) || isGoal || schedule.startsWith("once") ? "" : ` (${loop.trigger})`;
   return [
-    `Loop #${id} created. ${isGoal ? "The agent works on this goal until it is met" : `It fires ${schedule}${trigger}`}.`,
+    `Loop #${id} created. ${isGoal ? "The agent works on this goal until it is met" : `It ${check === undefined ? "fires" : "checks"} ${schedule}${trigger}`}.`,
     facts.filter(Boolean).join(" "),
     ...(twinId ? [`Loop #${twinId} is identical and still active. Delete one, unless both are needed.`] : []),
   ];

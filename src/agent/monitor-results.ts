@@ -33,7 +33,8 @@ export function startedResult(started: Started, request: MonitorRequest, caller:
       describeLog(monitor.log),
     ]);
   }
-  return withReadiness(`Monitor #${monitor.id} started: ${monitor.name}`, wait, [
+  const twin = twinId && `Monitor #${twinId} is identical and still running.`;
+  const result = withReadiness(`Monitor #${monitor.id} started: ${monitor.name}`, wait, [
     describeLackOfPty(monitor),
     monitor.kind === "herdr" && `The pane's status is ${monitor.outcome?.status} now.`,
     monitor.keep && IS_KEPT,
@@ -44,9 +45,10 @@ export function startedResult(started: Started, request: MonitorRequest, caller:
       "It runs until MonitorStop, or until this Pi closes.",
     !caller.isAttended && !request.onDone && "This is a print run, which waits only for monitors with onDone.",
     wait && !request.match && "An error that it only prints wakes no one. For that, set match with MonitorUpdate.",
-    twinId && `Monitor #${twinId} is identical and still running. Stop one, unless you need both.`,
+    twin && `${twin} Stop one, unless you need both.`,
     describeLog(monitor.log),
   ]);
+  return twin ? { ...result, summary: [...result.summary, twin] } : result;
 }
 
 interface Change {

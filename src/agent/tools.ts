@@ -36,10 +36,10 @@ const monitorId = text("Id or description");
 export const WATCH = {
   name: "monitor",
   description:
-    "Start a watcher, such as tail -n 0 -F or an event script. Each stdout line wakes you. It restarts if it crashes.",
+    "Start a watcher, such as tail -n 0 -F or an event script. Its stdout lines wake you. It restarts if it crashes.",
   properties: {
     command: text(),
-    match: text("Regex: only these lines wake you; better than grep"),
+    match: text("Regex: only these lines wake you, with their traces"),
     prompt: text("What to do when woken"),
     description: text(),
     cwd: text(),
@@ -139,16 +139,16 @@ export const MONITOR_STOP = {
 export const LOOP_CREATE = {
   name: "LoopCreate",
   description:
-    "Wake yourself with a prompt on a schedule, on an event, or until a goal is met (trigger idle). Each wake costs a turn. Lasts 7 days, and fires only while Pi is open.",
+    "Wake yourself with a prompt on a schedule, on an event, or until a goal is met (trigger idle). Each wake costs a turn. Fires only while Pi is open.",
   properties: {
     trigger: text(
-      "5m | 0 9 * * 1-5 | in 20m | at 15:30 | an event, e.g. monitor:error | file:src/**/*.ts | cron:5m event:build:done | idle",
+      "30s | 0 9 * * 1-5 | in 20m | at 15:30 | an event, e.g. monitor:error | file:src/**/*.ts | cron:5m event:build:done | idle",
     ),
     prompt: text(),
     recurring: flag("Default true, but false for an event"),
-    maxFires: number(),
-    readOnly: flag("Its wakes have no bash or edit"),
-    check: text("Command run at each tick; wakes you when its output or exit code changes, so print no times"),
+    maxFires: number("Counts wakes"),
+    readOnly: flag("No bash (so no git) or edit in its wakes"),
+    check: text("Command run at each tick; wakes you once, then if its output or exit code changes. Print no times"),
   },
   unlisted: { triggerType: oneOf("cron", "event", "hybrid", "idle"), debounceMs: number() },
   required: ["trigger", "prompt"],

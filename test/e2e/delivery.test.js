@@ -235,7 +235,7 @@ test.each(["before_agent_start", "turn_end"])(
 test("notes start no turn, and come as one message before the next request, also within a run", async () => {
   const world = await newWorld();
   const pi = await world.pi();
-  for (const id of ["1", "2"]) await world.verb("wait", await world.verb("run", "--description", `job ${id}`, "true"));
+  for (const id of ["1", "2"]) await world.verb("wait", await world.verb("run", `echo job ${id}`));
   expect(world.model.requests).toEqual([]);
   const wait = `${CLI.join(" ")} wait 3`;
   await pi.prompt({ call: ["MonitorCreate", { command: "true" }] }, { call: ["bash", { command: wait }] });

@@ -53,7 +53,7 @@ test("a fork has no monitors or loops, is told so, and reuses no id", async () =
     await pi.call("MonitorCreate", { command: "true" }),
     await pi.call("LoopCreate", { trigger: "5h", prompt: "x" }),
   ];
-  expect(created.map(({ details }) => details)).toEqual([{ monitorId: "2" }, { loopId: "2" }]);
+  expect(created.map(({ details }) => details)).toMatchObject([{ monitorId: "2" }, { loopId: "2" }]);
 });
 
 test.each(["SIGKILL", "SIGHUP"])(

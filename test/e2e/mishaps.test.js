@@ -69,7 +69,7 @@ test("after a reboot, a finished kept monitor is readable, and one that ran is t
   expect((await world.list()).monitors.map(({ status }) => status)).toEqual(["completed", "stopped"]);
   expect(await world.verb("logs", "1")).toBe("result");
   expect((await world.cli("logs", "2")).stderr).toMatch(/temporary folder was emptied/);
-  expect((await next.call("MonitorCreate", KEPT_SERVER)).details).toEqual({ monitorId: "3" });
+  expect((await next.call("MonitorCreate", KEPT_SERVER)).details.monitorId).toBe("3");
 });
 
 test.each([

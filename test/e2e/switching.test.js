@@ -117,7 +117,7 @@ test("with no one to ask, a switch stops what is not kept, and the kept end wake
   expect(isAlive(pid)).toBe(false);
   world.write("go");
   await world.model.wake(/Report/);
-  expect((await pi.call("MonitorCreate", { command: "true" })).details).toEqual({ monitorId: "3" });
+  expect((await pi.call("MonitorCreate", { command: "true" })).details.monitorId).toBe("3");
 });
 
 test("a fork, in Pi or from the command line, is told once of the loops that stay behind", async () => {

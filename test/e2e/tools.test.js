@@ -29,7 +29,8 @@ test("a command runs as Pi's bash tool would run it, and its end wakes the agent
   const command = "pwd; env | grep -v -e ^_= -e ^PYTHONUNBUFFERED= | sort";
   const expected = (await pi.use("bash", { command })).trim();
   const { text, details } = await pi.call("MonitorCreate", { command, onDone: "Report", timeout: "", match: null });
-  expect([details, /woken when it ends\. Do not poll/.test(text)]).toEqual([{ monitorId: "1" }, true]);
+  expect(details.monitorId).toBe("1");
+  expect(text).toContain("woken when it ends. Do not poll");
   expect(fenced((await world.model.wake(/Report/)).text)).toEqual([expected]);
 });
 

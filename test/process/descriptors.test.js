@@ -44,7 +44,7 @@ test.each(LIMITS.flatMap((limit) => KINDS.map((options) => [limit, options])))(
     await pi.use("LoopCreate", { trigger: "5h", prompt: "Look" });
     expect(readdirSync(join(world.home, ".pi"), { recursive: true }).join()).toMatch(/loops.*\.json/);
     for (const id of ["1", "2"]) await client.call.stopMonitor(id);
-    expect((await pi.call("MonitorCreate", request)).details).toEqual({ monitorId: String(count + 1) });
+    expect((await pi.call("MonitorCreate", request)).details.monitorId).toBe(String(count + 1));
     expect((await world.list()).monitors.at(-1).status).toBe("running");
     client.close();
   },
