@@ -18,7 +18,7 @@ export function lastFrameOf(bytes: Buffer): string[] {
     const first = ALTERNATE_SCREEN.exec(bytes.toString("latin1"));
     emulator._core.writeSync(bytes.subarray(first?.[1] === "l" ? first.index + first[0].length : 0));
     const { normal, active } = emulator.buffer;
-    return [...linesIn(normal, 0), ...(active.type === "alternate" ? linesIn(active, 0, false) : [])];
+    return [...linesIn(normal, 0), ...(active.type === "alternate" ? linesIn(active, 0) : [])];
   } finally {
     emulator.dispose();
   }

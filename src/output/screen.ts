@@ -1,8 +1,9 @@
 import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
+import { COLUMNS } from "../state/limits.ts";
 import type { ScreenView } from "../state/views.ts";
 import { NEWLINE } from "../text/clean.ts";
-import { type Emulator, linesIn, newEmulator } from "./emulator.ts";
+import { cursorIn, type Emulator, linesIn, newEmulator } from "./emulator.ts";
 
 const SCROLLBACK_ROWS = 300;
 /** Anything but colours and erasing a line, neither of which asks for an answer or reaches another line. */
@@ -28,6 +29,8 @@ export class Screen {
   private isAddressed = false;
   private wasAlternate = false;
   private showsCursor = true;
+  /** The least width that the terminal has had. Rows that were wrapped at that width can outlast a resize. */
+  private leastColumns = COLUMNS;
   /** Rows are counted from the first one ever, so that they stay true when the scrollback is full. */
   private scrolledRows = 0;
   private replyRow = 0;
@@ -40,6 +43,9 @@ export class Screen {
     this.terminal = terminal;
     terminal.onData(answer);
     terminal.onScroll(() => this.scrolled());
+    terminal.onResize(({ cols }) => {
+      this.leastColumns = Math.min(this.leastColumns, cols);
+    });
     for (const [code, colour] of Object.entries(COLOURS)) {
       terminal.parser.registerOscHandler(Number(code), (data) => {
         if (data === "?") answer(`\x1b]${code};rgb:${colour}\x1b\\`);
@@ -78,15 +84,15 @@ export class Screen {
     if (!this.isAlternate && !this.isAddressed) return undefined;
     const { active } = this.current.buffer;
     if (!this.isAlternate && !this.isAddressed) return undefined;
-    return { lines: linesIn(active, active.baseY, false), row: active.cursorY + 1, column: active.cursorX + 1 };
+    const { row, column } = cursorIn(active, this.leastColumns);
+    return { lines: linesIn(active, active.baseY, this.leastColumns), row, column };
   }
 
-  /** What stands before the cursor in its row, and the last lines of the screen. */
+  /** What stands before the cursor in its line, and the last lines of the screen. */
   get surroundings(): { beforeCursor: string; lines: string[] } {
     const { active } = this.current.buffer;
-    const beforeCursor =
-      active.getLine(active.baseY + active.cursorY)?.translateToString(false, 0, active.cursorX) ?? "";
-    return { beforeCursor, lines: linesIn(active, active.baseY) };
+    const beforeCursor = cursorIn(active, this.leastColumns).before;
+    return { beforeCursor, lines: linesIn(active, active.baseY, this.leastColumns) };
   }
 
   write(chunk: Buffer): void {
@@ -102,14 +108,16 @@ export class Screen {
   beginReply(): void {
     const { normal } = this.current.buffer;
     this.replyRow = this.scrolledRows + normal.cursorY;
-    this.coveredLine = this.isAlternate ? linesIn(normal, normal.baseY + normal.cursorY)[0] : undefined;
+    this.coveredLine = this.isAlternate
+      ? linesIn(normal, normal.baseY + normal.cursorY, this.leastColumns)[0]
+      : undefined;
   }
 
   /** The lines from the highest that has been drawn on since `beginReply`. It is not whole if that has scrolled away. */
   reply(): { lines: string[]; isWhole: boolean } {
     const { active } = this.current.buffer;
     const first = active.baseY + this.replyRow - this.scrolledRows;
-    const lines = linesIn(active, Math.max(first, 0));
+    const lines = linesIn(active, Math.max(first, 0), this.leastColumns);
     return { lines: lines[0] === this.coveredLine ? lines.slice(1) : lines, isWhole: first >= 0 };
   }
 

@@ -75,7 +75,7 @@ test("a full screen is a view with the cursor's place, until the program leaves 
   const { screen, write } = screenWith("$ vim\r\n");
   expect(screen.view).toBeUndefined();
   write("\x1b[?1049h\x1b[Htitle\x1b[3;2Hbody");
-  expect(screen.view).toEqual({ lines: ["title", "", " body"], row: 3, column: 6 });
+  expect(screen.view).toMatchObject({ lines: ["title", "", " body"], row: 3, column: 6 });
   write("\x1b[?1049l");
   expect(screen.view).toBeUndefined();
 });
@@ -112,4 +112,49 @@ test.each(["b", "S", "T", "L", "M", "I", "Z"])("a command %s with an absurd coun
   const screen = new Screen(() => {});
   screen.write(Buffer.from(`one\x1b[2000000000${final} two`));
   expect(screen.surroundings.lines).toEqual(["one two"]);
+});
+
+const FULL_SCREEN = "\x1b[?1049h\x1b[H";
+const WRAPPED = `${"x".repeat(194)} ghp_0123456789`;
+
+test.each([
+  ["the alternate screen", FULL_SCREEN],
+  ["the normal screen", "\x1b[H"],
+])("a view of %s joins wrapped rows, and places the cursor in the joined lines", (_, start) => {
+  const { screen } = screenWith(`${start}${WRAPPED}\r\n${WRAPPED}`);
+  expect(screen.view).toMatchObject({ lines: [WRAPPED, WRAPPED], row: 2, column: WRAPPED.length + 1 });
+});
+
+test("a row is joined to one in which its first, wide character did not fit", () => {
+  const line = `${"x".repeat(199)}界y`;
+  expect(screenWith(FULL_SCREEN + line).screen.view.lines).toEqual([line]);
+});
+
+test("short lines that are drawn over a wrapped one are not joined", () => {
+  const { screen } = screenWith(`${FULL_SCREEN}${WRAPPED}\x1b[1;1Hone\x1b[K\x1b[2;1Htwo\x1b[K`);
+  expect(screen.view.lines).toEqual(["one", "two"]);
+});
+
+test("rows that were wrapped in a person's narrow terminal stay joined after it is handed back", () => {
+  const { screen, write } = screenWith(FULL_SCREEN);
+  screen.current.resize(66, 24);
+  write(WRAPPED);
+  screen.current.resize(200, 50);
+  expect(screen.view.lines).toEqual([WRAPPED]);
+});
+
+test.each([
+  ["is whole if the scrollback has its start", "", WRAPPED],
+  ["is marked as cut on the alternate screen", FULL_SCREEN, `…${WRAPPED.slice(200)}`],
+])("a line that has half scrolled off a view %s", (_, start, firstLine) => {
+  const { screen } = screenWith(`${start}${WRAPPED}\r\n${rows(48)}\x1b[50;1H`);
+  expect(screen.view.lines[0]).toBe(firstLine);
+});
+
+test("a reply begins at the start of a wrapped prompt", () => {
+  expect(replyTo(`${WRAPPED} ok? `, "y\r\ndone").lines).toEqual([`${WRAPPED} ok? y`, "done"]);
+});
+
+test("what stands before the cursor is all of a wrapped prompt", () => {
+  expect(screenWith(`${WRAPPED} ok? `).screen.surroundings.beforeCursor).toBe(`${WRAPPED} ok? `);
 });
