@@ -7,6 +7,9 @@ import { RESTART_MARK, restartsWithin, splitAtRestarts, startOfCurrentRun } from
 
 /** The end of a frame can lie this far from the movement that began it. */
 const REDRAW_SEARCH_BYTES = 8 * 1024;
+/** A line is cut at about this length when it is shown, so giving a longer one again would show nothing new. */
+const REPEATED_LINE_BYTES = 4096;
+const ELLIPSIS = Buffer.from("…");
 
 export interface Tail {
   lines: string[];
@@ -23,13 +26,15 @@ export function tailOf(log: LogView, count: number, maxBytes: number, unsaved?: 
   return readOrExplain(log, (reader) => {
     const { start, bytes, isCut } = lastBytes(reader, count, reader.end - maxBytes);
     const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end + 1));
-    const lines = runs.flatMap((run, index) => [...(index > 0 ? [RESTART_MARK] : []), ...linesOf(run)]);
-    if (isCut && runs[0]?.length && !isRedrawn(runs[0])) lines[0] = `…${lines[0]}`;
+    const lines = runs.flatMap((run, index) => (index > 0 ? [RESTART_MARK, ...linesOf(run)] : linesOf(run, isCut)));
     return lastOf(lines, count + runs.length - 1, start - reader.start);
   });
 }
 
-/** The same, of what lies after `since`, and without the lines that are known by the offset at which they end. */
+/**
+ * The same, of what lies after `since`, and without the lines that are known by the offset at which they end. A line
+ * that was unfinished at `since` and has grown is given from its start, since a secret is masked only if it is whole.
+ */
 export function unknownTailOf(
   log: LogView,
   since: number,
@@ -38,24 +43,47 @@ export function unknownTailOf(
   isKnown: (line: string, end: number) => boolean,
 ): Tail {
   return readOrExplain(log, (reader) => {
-    const limit = Math.max(reader.end - maxBytes, since, reader.start);
+    const unreadStart = startOfUnread(reader, since);
+    const limit = Math.max(reader.end - maxBytes, unreadStart);
     // Known lines must not use up the count, so it looks further back for as long as too few are left.
     for (let looked = count; ; looked *= 8) {
-      const { start, bytes } = lastBytes(reader, looked, limit);
-      const runs = splitAtRestarts(bytes, start, restartsWithin(log, start, reader.end));
-      const lines = unknownLines(runs, start, isKnown);
+      const { start, bytes, isCut } = lastBytes(reader, looked, limit);
+      const runs = splitAtRestarts(bytes, start, restartsWithin(log, Math.max(start, since), reader.end));
+      const lines = unknownLines(runs, start, isCut && !reader.restarts.includes(start), isKnown);
       const wanted = count + runs.length - 1;
       if (lines.length >= wanted || start <= limit || looked > maxBytes)
-        return lastOf(lines, wanted, Math.max(start - Math.max(since, reader.start), 0));
+        return lastOf(lines, wanted, Math.max(start - unreadStart, 0));
     }
   });
 }
 
-function unknownLines(runs: Buffer[], start: number, isKnown: (line: string, end: number) => boolean): string[] {
+/** The start of the line that `since` lies in, or that line's end if it still reads the same. */
+function startOfUnread(reader: LogReader, since: number): number {
+  if (since <= reader.start) return reader.start;
+  if (since >= reader.end || reader.restarts.includes(since)) return since;
+  const runStart = Math.max(reader.start, reader.restarts.findLast((offset) => offset < since) ?? 0);
+  const runEnd = reader.restarts.find((offset) => offset > since) ?? reader.end;
+  const before = reader.read(Math.max(since - REPEATED_LINE_BYTES, runStart), since);
+  const readPart = before.subarray(before.lastIndexOf(NEWLINE) + 1);
+  if (readPart.length === 0) return since;
+
+  const after = reader.read(since, Math.min(since + REPEATED_LINE_BYTES, runEnd));
+  const rest = after.subarray(0, after.indexOf(NEWLINE) + 1 || after.length);
+  const readsTheSame = clean(Buffer.concat([readPart, rest])).trimEnd() === clean(readPart).trimEnd();
+  if (readsTheSame && !isRedrawn(rest)) return since + rest.length;
+  return readPart.length < REPEATED_LINE_BYTES ? since - readPart.length : since;
+}
+
+function unknownLines(
+  runs: Buffer[],
+  start: number,
+  isCut: boolean,
+  isKnown: (line: string, end: number) => boolean,
+): string[] {
   let end = start;
   return runs.flatMap((run, index) => {
     const runStart = end;
-    const unknown = linesOf(run).filter((line) => {
+    const unknown = linesOf(run, isCut && index === 0).filter((line) => {
       end = runStart + (run.indexOf(NEWLINE, end - runStart) + 1 || run.length);
       return !isKnown(line, end);
     });
@@ -69,9 +97,7 @@ export function tailOfRun(log: LogView, count: number, maxBytes: number, unsaved
   return readOrExplain(log, (reader) => {
     const runStart = startOfCurrentRun(log);
     const { start, bytes, isCut } = lastBytes(reader, count, Math.max(reader.end - maxBytes, runStart));
-    const lines = linesOf(bytes);
-    if (isCut && start > runStart && lines.length > 0 && !isRedrawn(bytes)) lines[0] = `…${lines[0]}`;
-    return lastOf(lines, count, start - reader.start);
+    return lastOf(linesOf(bytes, isCut && start > runStart), count, start - reader.start);
   }).lines;
 }
 
@@ -132,9 +158,11 @@ function readOrExplain(log: LogView, read: (reader: LogReader) => Tail): Tail {
   }
 }
 
-function linesOf(bytes: Buffer): string[] {
-  if (isRedrawn(bytes)) return lastFrameOf(bytes);
-  return bytes.length === 0 ? [] : clean(bytes).replace(/\n$/, "").split("\n");
+/** `isCut`: the first line began before these bytes. Its mark goes in first, so that whatever erases the line erases that too. */
+function linesOf(bytes: Buffer, isCut = false): string[] {
+  if (bytes.length === 0) return [];
+  const marked = isCut ? Buffer.concat([ELLIPSIS, bytes]) : bytes;
+  return isRedrawn(marked) ? lastFrameOf(marked) : clean(marked).replace(/\n$/, "").split("\n");
 }
 
 /** The last lines, if they have been drawn over, so that the log's own would mislead. */

@@ -4,6 +4,7 @@ import { MINUTE } from "../../src/time/duration.ts";
 import { fenced } from "../support/fenced.js";
 import { Rig } from "../support/fixtures.js";
 import { puppet } from "../support/puppet.js";
+import { gate } from "../support/world.js";
 
 async function reading(options) {
   const rig = await Rig.start();
@@ -74,4 +75,47 @@ test("neither a peek nor another session's read uses anything up", async () => {
   expect(await unread()).toBe("one");
   expect(rig.wake(MINUTE)).toBeUndefined();
   expect(fenced(await other.read(monitor))).toEqual(["one"]);
+});
+
+test("a line that was unfinished at the last read is given again from its start", async () => {
+  const { print, unread } = await reading();
+  await print("one\nkey ghp_");
+  expect(await unread()).toBe("one\nkey ghp_");
+  await print("0123");
+  expect(await unread()).toBe("key ghp_0123");
+  await print("4567\ntwo\n");
+  expect(await unread()).toBe("key ghp_01234567\ntwo");
+});
+
+test.each([
+  ["nothing", ""],
+  ["its line break", "\n"],
+  ["a colour", "\x1b[0m"],
+])("an unfinished line that has gained %s is not unread", async (_, rest) => {
+  const { rig, monitor, print, unread } = await reading();
+  await print("working");
+  await unread();
+  await print(rest);
+  expect(await rig.read(monitor, { unread: true })).toContain("No unread output.");
+});
+
+test("an unfinished line that is too long to give again goes on after an ellipsis", async () => {
+  const { print, unread } = await reading();
+  await print(".".repeat(5000));
+  await unread();
+  await print("done\n");
+  expect(await unread()).toBe("…done");
+});
+
+test("an unfinished line is not given again with the next run's output", async () => {
+  const rig = await Rig.start();
+  const monitor = await rig.run(`printf begun; ${gate("go")}; echo ' and done'`);
+  await rig.printed(monitor, "begun");
+  await rig.read(monitor);
+  await rig.call.updateMonitor(monitor.id, { restartWith: rig.shell });
+  await rig.until(() => monitor.log.view().end === 2 * "begun".length);
+  expect(fenced(await rig.read(monitor, { unread: true }))).toEqual([`${RESTART_MARK}\nbegun`]);
+  rig.write("go");
+  await monitor.ended;
+  expect(fenced(await rig.read(monitor, { unread: true }))).toEqual(["begun and done"]);
 });

@@ -79,3 +79,15 @@ test("of a screen that is too tall, the pager shows the part with the cursor", (
   expect(pagerOn("x", 10, 2, { lines, row: 1, column: 1 }).looks()).toEqual(["a", "b"]);
   expect(pagerOn("x", 10, 2, { lines, row: 9, column: 1 }).looks()).toEqual(["c", "d"]);
 });
+
+test("the last frame of a full screen has its wrapped rows joined", () => {
+  const line = "x".repeat(250);
+  expect(tailOf(logWith(`\x1b[?1049h${line}`).view(), 5, 1000).lines).toEqual([line]);
+});
+
+test("a tail with a frame in it marks a first line whose start it lacks", () => {
+  const log = logWith(`${"x".repeat(100)}end\n${frames(2)}`).view();
+  const maxBytes = "end\n".length + frames(2).length;
+  expect(tailOf(log, 9, maxBytes).lines).toEqual(["…end", "web 2", "db 2"]);
+  expect(tailOfRun(log, 9, maxBytes)).toEqual(["…end", "web 2", "db 2"]);
+});
