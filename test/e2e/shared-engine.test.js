@@ -6,7 +6,6 @@ import { Client } from "../../src/client/client.ts";
 import { defaultShell } from "../../src/process/default-shell.ts";
 import { engineSocket } from "../../src/protocol/boot.ts";
 import { writeKeptFile } from "../../src/registry/kept-file.ts";
-import { MAX_RUNNING_MONITORS } from "../../src/state/limits.ts";
 import { newWorld } from "../support/new-world.js";
 import { isAlive } from "../support/processes.js";
 import { eventually } from "../support/signals.js";
@@ -201,7 +200,7 @@ test("the limit on running monitors holds for the shared engine, and no second o
   await keep(world, "sleep 300");
   const [{ folder }] = keptFiles(world);
   const client = await Client.connect(folder);
-  for (let n = 1; n < MAX_RUNNING_MONITORS; n++) {
+  for (let n = 1; n < 100; n++) {
     await client.call.startMonitor({ command: `exec sleep 300 # ${n}`, keep: true }, defaultShell());
   }
   client.close();

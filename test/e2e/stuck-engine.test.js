@@ -14,18 +14,24 @@ async function withStuckEngine() {
   return { world, pi, isGone, enginePid: session.enginePid };
 }
 
-test("an abort does not wait for a stuck engine, the command line gives up on it, and it is replaced", async () => {
+test("an abort does not wait for a stuck engine, which is then replaced", async () => {
   const { world, pi, isGone, enginePid } = await withStuckEngine();
-  const listing = world.cli("list");
   const started = pi.next(({ type }) => type === "tool_execution_start");
   await pi.prompt({ call: ["MonitorList"] });
   await started;
   await pi.request("abort");
   expect(isAlive(enginePid)).toBe(true);
   await eventually(isGone);
-  expect(await listing).toMatchObject({ code: 1, stderr: expect.stringMatching(/did not answer|has stopped/) });
   await pi.use("MonitorList");
   await world.model.wake(/night build/);
+});
+
+test("the command line gives up on a stuck engine", async () => {
+  const { world, pi } = await withStuckEngine();
+  // A Pi that is awake may replace the engine first, and the new one would answer.
+  pi.child.kill("SIGSTOP");
+  onTestFinished(() => pi.child.kill("SIGCONT"));
+  expect(await world.cli("list")).toMatchObject({ code: 1, stderr: expect.stringContaining("did not answer") });
 });
 
 test.each([
