@@ -1,4 +1,5 @@
 import { runProgram } from "../src/cli/program.ts";
+import { whoAsks } from "../src/client/asker.ts";
 import { Follower } from "../src/client/follower.ts";
 import { Scope } from "../src/client/scope.ts";
 import type { Install } from "../src/system/paths.ts";
@@ -7,7 +8,7 @@ import type { Install } from "../src/system/paths.ts";
 export function main(install: Install): Promise<void> {
   async function show(scope: Scope): Promise<void> {
     // First, so that the engines work on their answers while React loads.
-    const follower = new Follower(scope, install.bundle);
+    const follower = new Follower(scope, install.bundle, whoAsks());
     try {
       await (await import("./full-screen.tsx")).showFullScreen(follower);
     } finally {

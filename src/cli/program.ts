@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Argument, Command, CommanderError, InvalidArgumentError } from "commander";
+import { whoAsks } from "../client/asker.ts";
 import { findTarget, type Target, type Wish } from "../client/find.ts";
 import { idOf } from "../client/naming.ts";
 import { Project } from "../client/project.ts";
@@ -63,7 +64,11 @@ function defineProgram(install: Install, screens: Screens): Command {
   const to = async (purpose: Wish["purpose"], work: (project: Project) => Promise<void>): Promise<void> =>
     inProject(await findTarget(wish(purpose)), install, work);
   const toMonitor = (given: string, work: (project: Project, id: string) => Promise<void>): Promise<void> =>
-    to("monitors", async (project) => work(project, await idOf(project, given)));
+    to("monitors", async (project) => {
+      const id = await idOf(project, given);
+      await project.refuseIfPrivate(id);
+      await work(project, id);
+    });
   const list = (asJson: boolean): Promise<void> =>
     isAll()
       ? printAll((target) => inProject(target, install, (project) => project.snapshot()), asJson)
@@ -168,7 +173,7 @@ async function inProject<T>(target: Target, { bundle }: Install, work: (project:
   const warning = (message: string): void => console.error(`pi-monitors: ${cleanText(message)}`);
   const visitor = new Visitor(target, bundle, { warning });
   try {
-    return await work(new Project(visitor));
+    return await work(new Project(visitor, whoAsks()));
   } finally {
     visitor.close();
   }

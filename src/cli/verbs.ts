@@ -1,10 +1,11 @@
 import { constants } from "node:os";
 import { isAbsolute } from "node:path";
+import { whoAsks } from "../client/asker.ts";
 import { attach } from "../client/attach.ts";
 import type { Project } from "../client/project.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
 import { describeEnvironment } from "../monitors/environment.ts";
-import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
+import type { MonitorRequest } from "../monitors/spec.ts";
 import type { WaitWish } from "../monitors/waiting.ts";
 import { defaultShell } from "../process/default-shell.ts";
 import { quoteForShell } from "../process/quoting.ts";
@@ -129,11 +130,6 @@ export async function trust(folder: string): Promise<void> {
 function folderAsTyped(): string {
   const { PWD } = process.env;
   return PWD && isAbsolute(PWD) && realPath(PWD) === process.cwd() ? PWD : process.cwd();
-}
-
-/** Pi gives this variable to the commands of its bash tool, and we give it to monitors. */
-function whoAsks(): Outsider {
-  return process.env.PI_SESSION_ID ? "script" : "user";
 }
 
 async function readPayload(): Promise<string> {

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Outsider } from "../monitors/spec.ts";
 import { messageOf } from "../system/errors.ts";
 import { Alarm } from "../time/alarm.ts";
 import { timerClock } from "../time/clock.ts";
@@ -29,6 +30,7 @@ export class Follower extends EventEmitter<{ changed: [] }> {
   constructor(
     private readonly scope: Scope,
     private readonly bundle: string,
+    private readonly asker: Outsider = "user",
   ) {
     super();
     void this.follow();
@@ -83,7 +85,7 @@ export class Follower extends EventEmitter<{ changed: [] }> {
     this.feeds = targets.map((target) => {
       const known = before.get(keyOf(target));
       if (known) known.target = target;
-      return known ?? new SessionFeed(target, this.bundle, targets.length === 1, () => this.changed());
+      return known ?? new SessionFeed(target, this.bundle, this.asker, targets.length === 1, () => this.changed());
     });
     for (const feed of before.values()) if (!this.feeds.includes(feed)) feed.close();
     if (this.isConnecting || this.names !== names) this.changed();

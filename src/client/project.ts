@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { ListedMonitor } from "../agent/monitor-list.ts";
 import type { RestartEnvironment } from "../monitors/environment.ts";
+import { privateMonitorError } from "../monitors/privacy.ts";
 import type { OutputPage } from "../monitors/read-output.ts";
 import type { ReadyAnswer } from "../monitors/ready-answer.ts";
 import type { MonitorRequest, Outsider } from "../monitors/spec.ts";
@@ -34,7 +35,11 @@ export interface Engines {
 
 /** All the engines of a folder, as one session sees them: its own monitors and loops, and everyone's kept monitors. */
 export class Project {
-  constructor(readonly engines: Engines) {}
+  constructor(
+    readonly engines: Engines,
+    /** What a script prints reaches the model, so a script sees no private monitor. */
+    private readonly asker: Outsider = "user",
+  ) {}
 
   async snapshot(screen?: ScreenUse): Promise<Snapshot> {
     const { listing, project } = this.engines;
@@ -88,6 +93,13 @@ export class Project {
     const environment = await (await this.engineOf(monitor.id)).restartMonitor(monitor.id, spareShell, by);
     if (environment) await this.supersedeTwinsOf(monitor);
     return environment;
+  }
+
+  /** An engine takes every client without a lease for the user, so it cannot refuse a script itself. */
+  async refuseIfPrivate(id: string): Promise<void> {
+    if (this.asker === "user") return;
+    const { isPrivate } = await (await this.readerOf(id)).awaitMonitor(id, -1);
+    if (isPrivate) throw privateMonitorError(id);
   }
 
   /** For reading or stopping a monitor. */
@@ -147,7 +159,8 @@ export class Project {
     return keptFilesOf(project).filter(({ folder, protocol }) => folder !== listing?.folder || protocol !== PROTOCOL);
   }
 
-  private sees({ keep, owner }: MonitorView): boolean {
+  private sees({ keep, owner, isPrivate }: MonitorView): boolean {
+    if (isPrivate && this.asker === "script") return false;
     return keep || (owner !== undefined && owner.holder === this.engines.listing?.folder);
   }
 

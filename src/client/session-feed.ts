@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Outsider } from "../monitors/spec.ts";
 import type { Snapshot } from "../state/views.ts";
 import { messageOf } from "../system/errors.ts";
 import { SECOND } from "../time/duration.ts";
@@ -28,12 +29,13 @@ export class SessionFeed {
   constructor(
     public target: Target,
     bundle: string,
+    asker: Outsider,
     private isInSight: boolean,
     private readonly changed: () => void,
   ) {
     this.key = keyOf(target);
     this.visitor = new Visitor(target, bundle, { changed: () => this.pause.abort() });
-    this.project = new Project(this.visitor);
+    this.project = new Project(this.visitor, asker);
     void this.follow();
   }
 

@@ -1,5 +1,6 @@
 import type { Scheduler } from "../loops/scheduler.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { privateMonitorError } from "../monitors/privacy.ts";
 import type { ControlCalls, Local } from "../protocol/calls.ts";
 import { checkSizes, parseId } from "../state/limits.ts";
 import type { Stopper } from "../state/views.ts";
@@ -83,7 +84,7 @@ export function changeableBy(caller: Caller, monitor: Monitor): Monitor {
 /** Throws if the agent asks for a command that the user has typed after `!!`. */
 export function visibleTo({ lease }: Caller, monitor: Monitor): Monitor {
   if (!lease || !monitor.spec.isPrivate) return monitor;
-  throw new Error(`Monitor #${monitor.id} is the user's own, and they have chosen not to show it to you.`);
+  throw privateMonitorError(monitor.id);
 }
 
 function stopperOf({ lease }: Caller, { owner }: Monitor): Stopper {
