@@ -15,7 +15,10 @@ export interface System {
   processes(): Promise<ProcessRow[]>;
   /** The TCP sockets on which these processes listen. */
   listeners(pids: number[] | "anyone"): Promise<PortListener[]>;
-  /** What these processes are waiting for, taken together. Absent if the system does not tell. */
+  /**
+   * What these processes are waiting for, taken together. The first pid is the command's shell, whose terminal is the
+   * one that counts. Absent if the system does not tell.
+   */
   whatBlocks: ((pids: number[]) => Promise<Blocker>) | undefined;
   /** What a process does with SIGTERM, if the system tells. */
   sigtermState(pid: number): SigtermState | undefined;
