@@ -5,7 +5,9 @@ import { identityOf, type ProcessRow } from "./row.ts";
 import { system } from "./system.ts";
 import type { SigtermState } from "./system-interface.ts";
 
-/** How long a process has to act on a SIGTERM from its parent before it gets ours. */
+/** How long a process has to act on a SIGTERM, whether that is ours or its parent's. */
+export const GRACE_MS = 5000;
+/** How long a parent has to pass the signal on. A child that has slept through this time gets ours. */
 const FORWARDING_MS = 3000;
 /** A process with no handler would be dead if it had had the signal, and a shell runs no trap until such a child ends. */
 const NO_HANDLER_MS = 250;
@@ -39,9 +41,10 @@ export class ParentsFirst {
     return due.map(({ row }) => row);
   }
 
-  /** Whether any of the `living` has had to wait the whole time for its SIGTERM, or is still waiting. */
-  hasDelayed(living: ProcessRow[]): boolean {
-    return [...this.among(living)].some(({ signalledAt }) => signalledAt === undefined || signalledAt >= FORWARDING_MS);
+  /** When the last of the `living` got a SIGTERM that was delayed by seconds. For one that still waits, that is `now`. */
+  lastDelayedAt(living: ProcessRow[], now: number): number | undefined {
+    const latest = Math.max(0, ...[...this.among(living)].map(({ signalledAt }) => signalledAt ?? now));
+    return latest >= FORWARDING_MS ? latest : undefined;
   }
 
   private among(rows: ProcessRow[]): Set<Member> {
@@ -54,20 +57,26 @@ function dueAt(member: Member, alive: Set<Member>): number {
   const living = ancestors.filter((ancestor) => alive.has(ancestor));
   if (living.some(({ signalledAt }) => signalledAt === undefined)) return Number.POSITIVE_INFINITY;
   const since = Math.max(0, ...ancestors.map(({ signalledAt }) => signalledAt ?? 0));
-  if (living.length === 0) return mayHaveHadSigterm(member, ancestors) ? since + FORWARDING_MS : 0;
+  if (living.length === 0) return mayHaveHadSigterm(member, ancestors) ? since + GRACE_MS : 0;
   const mayHaveHandler = member.state === undefined || member.state.action === "handle";
-  return since + (mayHaveHandler ? FORWARDING_MS : NO_HANDLER_MS);
+  if (!mayHaveHandler) return since + NO_HANDLER_MS;
+  return since + (hasSleptThroughout(member) ? FORWARDING_MS : GRACE_MS);
 }
 
 /** Whether an ancestor may have passed the signal on before it ended, as `trap 'kill $child' TERM` does. */
-function mayHaveHadSigterm({ row, state, parent }: Member, ancestors: Member[]): boolean {
+function mayHaveHadSigterm(member: Member, ancestors: Member[]): boolean {
+  const { row, state, parent } = member;
   if (state?.action !== "handle") return false;
   // A program signals its own child, or a group that it has made. A shell also signals its own group, with `kill 0`.
   const couldReach = (ancestor: Member): boolean =>
     ancestor === parent || ancestor.row.group !== row.group || ancestor.state?.isShell === true;
   if (!ancestors.some((ancestor) => ancestor.state?.action === "handle" && couldReach(ancestor))) return false;
-  // A signal wakes a process, so one that has slept through the whole stop has had none.
-  return state.sleeps === undefined || state.sleeps !== system.sigtermState(row.pid)?.sleeps;
+  return !hasSleptThroughout(member);
+}
+
+/** A signal wakes a process, so one that has slept through the whole stop has had none. */
+function hasSleptThroughout({ row, state }: Member): boolean {
+  return state?.sleeps !== undefined && state.sleeps === system.sigtermState(row.pid)?.sleeps;
 }
 
 function ancestorsOf(member: Member): Member[] {
