@@ -26,6 +26,15 @@ const MOST_RESTART_MARKS = 200;
 const EMPTIED = "the temporary folder was emptied";
 
 let copyBuffer: Buffer | undefined;
+/** The logs that this process has open, by path. */
+const openLogs = new Map<string, LogFile>();
+
+/** Makes a removed log again if this process still has it open, and returns its new view. */
+export function restoreLog(path: string): LogView | undefined {
+  const log = openLogs.get(path);
+  log?.restore();
+  return log?.view();
+}
 
 /** A trim goes on by itself between other work. Whoever appends meanwhile has to advance it, to keep it ahead. */
 export interface Trim {
@@ -74,9 +83,7 @@ export class LogFile {
     return this.end - (this.draft?.start ?? this.start);
   }
 
-  /** Readers open the file by the path in this view, so the file is put back first if it has been removed. */
   view(): LogView {
-    this.restore();
     const { path, start, end, restarts, failure } = this;
     const loss = failure?.lostBytes
       ? `${failure.lostBytes} bytes of output could not be saved`
@@ -142,6 +149,7 @@ export class LogFile {
       this.fail(error, 0);
     }
     this.fd = undefined;
+    openLogs.delete(this.path);
   }
 
   /** Moves a log that is at rest. To another disk that takes a while, so `mayMove` is asked again at the end. */
@@ -172,6 +180,7 @@ export class LogFile {
     this.discard(this.fd, this.end - this.start);
     this.draft = undefined;
     this.fd = undefined;
+    openLogs.delete(this.path);
     this.start = this.end;
   }
 
@@ -194,6 +203,7 @@ export class LogFile {
     if (this.fd !== undefined) return this.fd;
     restoreFolder(dirname(this.path));
     this.fd = openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
+    openLogs.set(this.path, this);
     const { ino, size } = fstatSync(this.fd);
     // It is shorter than it was if someone has removed it meanwhile.
     if (size === 0 && this.end > this.start) this.fail(EMPTIED, this.end - this.start);

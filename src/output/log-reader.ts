@@ -1,8 +1,9 @@
-import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, read, readSync } from "node:fs";
 import { promisify } from "node:util";
 import type { LogView } from "../state/views.ts";
 import { hasCode, messageOf } from "../system/errors.ts";
 import { characterStart, NEWLINE, RETURN } from "../text/clean.ts";
+import { restoreLog } from "./log-file.ts";
 
 /**
  * A longer line is read as several segments, cut at multiples of this. So the segment around any offset is found
@@ -29,7 +30,8 @@ export class LogReader {
   readonly isCurrent: boolean;
   private readonly fd: number;
 
-  constructor(view: LogView) {
+  constructor(given: LogView) {
+    const view = existsSync(given.path) ? given : (restoreLog(given.path) ?? given);
     try {
       this.fd = openSync(view.path, "r");
     } catch (error) {

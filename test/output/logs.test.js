@@ -125,7 +125,7 @@ test("a log at rest can still be trimmed, and written again", async () => {
 const cleanFolderOf = (log) => rmSync(dirname(log.path), { recursive: true });
 
 test.each([
-  ["is read", (log) => log.view()],
+  ["is read", (log) => new LogReader(log.view()).close()],
   ["is closed", (log) => log.rest()],
 ])("a log whose folder has been cleaned is made again, with all its output, when it %s", (_, act) => {
   const log = logWith("before\n");
@@ -134,6 +134,13 @@ test.each([
   act(log);
   expect(readFileSync(log.path, "utf8")).toBe("before\nafter\n");
   expect(log.view()).toMatchObject({ start: 0, end: 13, inode: statSync(log.path).ino, error: undefined });
+});
+
+test("a view of a log whose folder has been cleaned copies nothing", () => {
+  const log = logWith("before\n");
+  cleanFolderOf(log);
+  log.view();
+  expect(fs.existsSync(log.path)).toBe(false);
 });
 
 test("a cleaning in the middle of a trim loses none of what the trim keeps", async () => {
