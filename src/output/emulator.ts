@@ -50,6 +50,13 @@ export function linesIn(buffer: IBuffer, first: number, columns = COLUMNS): stri
   return tidied(lines);
 }
 
+/** The screen's clean rows, without empty last ones. Undefined if no row is wrapped, so that they are its lines. */
+export function wrappedRowsIn(buffer: IBuffer): string[] | undefined {
+  const rows = Array.from({ length: buffer.length - buffer.baseY }, (_, row) => buffer.getLine(buffer.baseY + row));
+  if (!rows.some((row) => row?.isWrapped)) return undefined;
+  return tidied(rows.map((row) => row?.translateToString(true) ?? ""));
+}
+
 /** The cursor's line up to the cursor, and where that is among the lines that `linesIn` gives for the screen. */
 export function cursorIn(buffer: IBuffer, columns: number): { before: string; row: number; column: number } {
   const cursorRow = buffer.baseY + buffer.cursorY;

@@ -3,7 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import { COLUMNS } from "../state/limits.ts";
 import type { ScreenView } from "../state/views.ts";
 import { NEWLINE } from "../text/clean.ts";
-import { cursorIn, type Emulator, linesIn, newEmulator } from "./emulator.ts";
+import { cursorIn, type Emulator, linesIn, newEmulator, wrappedRowsIn } from "./emulator.ts";
 
 const SCROLLBACK_ROWS = 300;
 /** Anything but colours and erasing a line, neither of which asks for an answer or reaches another line. */
@@ -85,7 +85,9 @@ export class Screen {
     const { active } = this.current.buffer;
     if (!this.isAlternate && !this.isAddressed) return undefined;
     const { row, column } = cursorIn(active, this.leastColumns);
-    return { lines: linesIn(active, active.baseY, this.leastColumns), row, column };
+    const rows = wrappedRowsIn(active);
+    const wrapped = rows && { lines: rows, row: active.cursorY + 1 };
+    return { lines: linesIn(active, active.baseY, this.leastColumns), row, column, wrapped };
   }
 
   /** What stands before the cursor in its line, and the last lines of the screen. */

@@ -85,11 +85,13 @@ export interface Headline {
   isOnScreen?: boolean;
 }
 
-/** Clean lines, and the cursor's place, counted from 1. */
+/** Clean lines, in which wrapped rows are joined, and the cursor's place in them, counted from 1. */
 export interface ScreenView {
   lines: string[];
   row: number;
   column: number;
+  /** The rows as a person sees them, and the cursor's row. Present only if the terminal has wrapped a line. */
+  wrapped?: { lines: string[]; row: number };
 }
 
 /** A screen as a person's terminal is to show it. */

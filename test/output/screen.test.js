@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { linesIn, newEmulator } from "../../src/output/emulator.ts";
 import { Screen } from "../../src/output/screen.ts";
+import { asItLooks } from "../../ui/model/as-it-looks.ts";
 
 const rows = (count, from = 1) => Array.from({ length: count }, (_, n) => `row ${from + n}\r\n`).join("");
 
@@ -157,4 +158,9 @@ test("a reply begins at the start of a wrapped prompt", () => {
 
 test("what stands before the cursor is all of a wrapped prompt", () => {
   expect(screenWith(`${WRAPPED} ok? `).screen.surroundings.beforeCursor).toBe(`${WRAPPED} ok? `);
+});
+
+test("the dashboard shows a wrapped line of a full screen in its rows", () => {
+  const { view } = screenWith(FULL_SCREEN + WRAPPED).screen;
+  expect(asItLooks(undefined, view, 10)).toEqual([WRAPPED.slice(0, 200), WRAPPED.slice(200)]);
 });
