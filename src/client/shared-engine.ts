@@ -2,16 +2,13 @@
 import { join } from "node:path";
 import { PROTOCOL } from "../protocol/calls.ts";
 import { openDoor } from "../registry/door.ts";
+import { findOrCreate } from "../registry/find-or-create.ts";
 import { keptFilesOf } from "../registry/kept-file.ts";
-import { Lock } from "../registry/lock.ts";
 import { isHere, ownPresence } from "../registry/presence.ts";
 import { debug } from "../system/debug.ts";
 import { projectPath } from "../system/paths.ts";
 import { newFolder, removeFolder } from "../system/private-folder.ts";
 import { Client, EngineStuck } from "./client.ts";
-
-/** Each try takes a tenth of a second or so. Past them the lock's holder is stuck, and a second engine does no harm. */
-const LOCK_TRIES = 100;
 
 /** Finds the project's engine that has a given fingerprint, or has one started. It serves for one new command. */
 export class SharedEngine {
@@ -36,21 +33,15 @@ export class SharedEngine {
     // A lock counts for as long as its holder answers on a socket.
     const presence = ownPresence(join(folder, "caller"));
     const socket = await openDoor(presence.door, () => Promise.reject(new Error("not a request")));
-    let lock: Lock | undefined;
     let running: string | undefined;
+    const joinRunning = async (): Promise<Client | undefined> => {
+      running = await this.findRunning();
+      return running === undefined ? undefined : this.connectOrStart(running);
+    };
     try {
-      for (let tries = 0; !lock && !running && tries < LOCK_TRIES; tries++) {
-        try {
-          lock = await Lock.acquire(projectPath(this.project, "launching"), presence);
-        } catch (error) {
-          debug("the home folder takes no lock, so the engine will refuse to keep anything, and say why", error);
-          break;
-        }
-        running = await this.findRunning();
-      }
-      return await this.connectOrStart(running ?? folder);
+      const lockFolder = projectPath(this.project, "launching");
+      return await findOrCreate(lockFolder, presence, joinRunning, () => this.connectOrStart(folder));
     } finally {
-      lock?.release();
       socket.close();
       if (running) removeFolder(folder);
     }

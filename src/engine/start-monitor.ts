@@ -1,13 +1,9 @@
 import { type MonitorRequest, specOf } from "../monitors/spec.ts";
 import type { Origin, Started } from "../monitors/supervisor.ts";
 import type { Shell } from "../process/invocation.ts";
-import { Lock } from "../registry/lock.ts";
-import { projectPath } from "../system/paths.ts";
 import type { Engine } from "./engine.ts";
+import { startUnlessRunning } from "./kept-job.ts";
 import { requireRoomInSession } from "./session-limits.ts";
-
-/** Each try waits a tenth of a second or so. Past them the holder is stuck, and a twin is the lesser harm. */
-const LOCK_TRIES = 40;
 
 /** Starts a monitor for the session that the engine belongs to or, if it is kept, for no one. */
 export async function startMonitor(
@@ -33,22 +29,9 @@ export async function startMonitor(
   return { monitor: monitor.view() };
 }
 
-/** The project's engines take turns here, so that two Pi processes which start the same server get one. */
 async function startKept(engine: Engine, request: MonitorRequest, origin: Origin, vouch: () => void): Promise<Started> {
   const spec = specOf(request, origin.cwd);
   engine.keeper.prepare();
-  let lock: Lock | undefined;
-  for (let tries = 0; !lock && tries < LOCK_TRIES; tries++) {
-    lock = await Lock.acquire(projectPath(engine.boot.project, "starting"), engine.parts.presence);
-  }
-  try {
-    const twin = await engine.keeper.findTwin(spec);
-    if (twin) return { monitor: twin, wasRunning: true };
-    const started = await engine.monitors.start(request, origin, vouch);
-    engine.leases.placeKept();
-    engine.save();
-    return started;
-  } finally {
-    lock?.release();
-  }
+  const outcome = await startUnlessRunning(engine, spec, () => engine.monitors.start(request, origin, vouch));
+  return "twin" in outcome ? { monitor: outcome.twin, wasRunning: true } : outcome.started;
 }
