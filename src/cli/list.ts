@@ -71,9 +71,10 @@ function needOf({ needsYou }: { needsYou?: string }): string {
 }
 
 function factsOf(monitor: MonitorView, now: number): string {
-  const { progress, outcome, log } = monitor;
+  const { phase, ready, progress, outcome, log } = monitor;
   const facts = [
     describePhase(monitor, now),
+    phase.status === "running" && ready?.isReached === false && "not ready yet",
     describePorts(monitor.ports),
     monitor.keep && "kept",
     monitor.isMuted && "muted",

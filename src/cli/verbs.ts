@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { whoAsks } from "../client/asker.ts";
 import { attach } from "../client/attach.ts";
 import type { Project } from "../client/project.ts";
+import { describeKeptTwin, describeTwin } from "../client/twins.ts";
 import type { LoopAction } from "../loops/scheduler.ts";
 import { describeEnvironment } from "../monitors/environment.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
@@ -27,9 +28,9 @@ export async function run(project: Project, words: string[], options: MonitorReq
   if (options.ready) await (await import("./ready.ts")).refuseIfPortIsTaken(project, request);
   const { monitor, twinId, wasRunning } = await project.start(request, shell);
   console.log(monitor.id);
-  if (wasRunning) console.error(`pi-monitors: This is running already, as kept monitor ${monitor.id}.`);
+  if (wasRunning) console.error(`pi-monitors: ${describeKeptTwin(monitor.id)}`);
   if (monitor.lacksPty) console.error(`pi-monitors: ${describeLackOfPty(monitor)}`);
-  if (twinId) console.error(`pi-monitors: The same command is also still running as monitor ${twinId}.`);
+  if (twinId) console.error(`pi-monitors: ${describeTwin(twinId)}`);
   if (options.ready && monitor.ready) await (await import("./ready.ts")).untilReady(project, monitor.id);
 }
 
@@ -37,12 +38,14 @@ export async function restart(project: Project, id: string): Promise<void> {
   const engine = await project.engineOf(id);
   const monitor = await engine.awaitMonitor(id, -1);
   if (monitor.ready) await (await import("../client/taken-port.ts")).refuseRestartOnTakenPort(project, monitor);
-  const environment = await project.restart(monitor, defaultShell(), whoAsks());
+  const { environment, keptTwin, twinId } = await project.restart(monitor, defaultShell(), whoAsks());
   if (environment)
     console.error(`pi-monitors: Monitor ${id} is restarted. ${describeEnvironment(environment, "this shell")}`);
+  if (keptTwin) console.error(`pi-monitors: Monitor ${id} is not restarted. ${describeKeptTwin(keptTwin.id)}`);
+  if (twinId) console.error(`pi-monitors: ${describeTwin(twinId)}`);
   // A bash call that has turned out to be a server gets its `ready` in the restart.
-  const { ready } = await engine.awaitMonitor(id, -1);
-  if (ready) await (await import("./ready.ts")).untilReady(project, id, READY_WAIT_MS);
+  const running = keptTwin ?? (await engine.awaitMonitor(id, -1));
+  if (running.ready) await (await import("./ready.ts")).untilReady(project, running.id, READY_WAIT_MS);
 }
 
 export async function input(project: Project, id: string, text: string, end: boolean): Promise<void> {

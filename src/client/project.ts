@@ -33,6 +33,15 @@ export interface Engines {
   at(folder: string): Promise<Client>;
 }
 
+export interface Restarted {
+  /** Absent if it was not restarted, because of `keptTwin` or because someone else has stopped or restarted it meanwhile. */
+  environment?: RestartEnvironment;
+  /** Nothing was started, because this kept monitor does the same job. */
+  keptTwin?: MonitorView;
+  /** It was restarted beside this running monitor, which does the same job. */
+  twinId?: string;
+}
+
 /** All the engines of a folder, as one session sees them: its own monitors and loops, and everyone's kept monitors. */
 export class Project {
   constructor(
@@ -82,17 +91,19 @@ export class Project {
     return { ...started, twinId: started.twinId ?? runningTwin?.id };
   }
 
-  async update(id: string, change: MonitorChange): Promise<Updated> {
+  async update(id: string, change: MonitorChange): Promise<Updated & Restarted> {
     const updated = await (await this.engineOf(id)).updateMonitor(id, change);
-    if (updated.environment) await this.supersedeTwinsOf(updated.after);
-    return updated;
+    if (!change.restartWith) return updated;
+    const { before, environment } = updated;
+    return {
+      ...updated,
+      ...(await this.afterRestart({ ...before, match: change.match ?? before.match }, environment)),
+    };
   }
 
-  /** Resolves with the environment that it has, unless someone else has stopped or restarted it meanwhile. */
-  async restart(monitor: MonitorView, spareShell: Shell, by: Outsider): Promise<RestartEnvironment | undefined> {
+  async restart(monitor: MonitorView, spareShell: Shell, by: Outsider): Promise<Restarted> {
     const environment = await (await this.engineOf(monitor.id)).restartMonitor(monitor.id, spareShell, by);
-    if (environment) await this.supersedeTwinsOf(monitor);
-    return environment;
+    return this.afterRestart(monitor, environment);
   }
 
   /** An engine takes every client without a lease for the user, so it cannot refuse a script itself. */
@@ -132,6 +143,17 @@ export class Project {
         ? "in another container or on another machine"
         : "under another version of pi-monitors";
     throw new Error(`Monitor #${parseId("monitor", id)} runs ${where}, so it cannot be changed from here.`);
+  }
+
+  /** `monitor` has the phase from before the restart. */
+  private async afterRestart(monitor: MonitorView, environment: RestartEnvironment | undefined): Promise<Restarted> {
+    if (environment) await this.supersedeTwinsOf(monitor);
+    // One run has taken the place of another, which makes no new twin.
+    if (monitor.phase.status === "running") return { environment };
+    const twins = (await this.snapshot()).monitors
+      .filter(({ id, phase, isPrivate }) => id !== monitor.id && phase.status === "running" && !isPrivate)
+      .filter((other) => isSameJob(other, monitor));
+    return environment ? { environment, twinId: twins[0]?.id } : { keptTwin: twins.find(({ keep }) => keep) };
   }
 
   /** The other kept monitors of the project that do the same job, as their engines have last saved them. */

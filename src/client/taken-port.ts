@@ -17,8 +17,11 @@ export function refuseStartOnTakenPort(project: Project, spec: MonitorSpec, keep
   return refuseTakenPort(project, spec.ready ?? {}, isKeptTwin);
 }
 
-export function refuseRestartOnTakenPort(project: Project, { id, ready }: MonitorView): Promise<void> {
-  return refuseTakenPort(project, ready ?? {}, (holder) => holder.id === id);
+/** Restarting a finished kept job returns the kept monitor that runs it, if there is one, so that may have the port too. */
+export function refuseRestartOnTakenPort(project: Project, monitor: MonitorView): Promise<void> {
+  const isKeptTwin = (holder: MonitorView): boolean =>
+    monitor.phase.status !== "running" && monitor.keep && holder.keep && isSameJob(holder, monitor);
+  return refuseTakenPort(project, monitor.ready ?? {}, (holder) => holder.id === monitor.id || isKeptTwin(holder));
 }
 
 async function refuseTakenPort(

@@ -7,6 +7,7 @@ import type { Stopper } from "../state/views.ts";
 import { awaitReady } from "./await-ready.ts";
 import type { Caller } from "./caller.ts";
 import type { Engine } from "./engine.ts";
+import { restartMonitor } from "./restart-monitor.ts";
 import { requireRoomInSession } from "./session-limits.ts";
 import { startMonitor } from "./start-monitor.ts";
 import { updateMonitor } from "./update-monitor.ts";
@@ -38,9 +39,7 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
       return monitor.view();
     },
     async restartMonitor(id, spareShell, by) {
-      const monitor = changeable(id);
-      if (!monitor.isRunning) requireRoomInSession(engine, monitor.owner);
-      const environment = await monitors.restart(monitor, spareShell, by);
+      const environment = await restartMonitor(engine, changeable(id), { spareShell, by, session: caller.lease });
       leases.placeKept();
       return environment;
     },
@@ -55,7 +54,7 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
     async updateMonitor(id, change) {
       const monitor = changeable(id);
       const before = monitor.view();
-      const environment = await updateMonitor(engine, monitor, change, caller.lease ? "agent" : "user");
+      const environment = await updateMonitor(engine, monitor, change, caller.lease);
       return { before, after: monitor.view(), environment };
     },
     awaitReady: (id, limitMs, ticket) =>
@@ -75,10 +74,18 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
   };
 }
 
-/** Other sessions may read and stop a monitor, but only its own agent and the user may change it. */
+/**
+ * Other sessions may read and stop a monitor, but only its own agent and the user may change it. A kept monitor that
+ * has finished, and whose end has been told, has no session any more, so any agent may restart it.
+ */
 export function changeableBy(caller: Caller, monitor: Monitor): Monitor {
-  if (stopperOf(caller, monitor) !== "other-session") return visibleTo(caller, monitor);
-  throw new Error(`Monitor #${monitor.id} is not this session's, so you can only read it and stop it.`);
+  visibleTo(caller, monitor);
+  const isFree = !monitor.owner && !monitor.isRunning;
+  if (isFree || stopperOf(caller, monitor) !== "other-session") return monitor;
+  const remedy = monitor.isRunning ? "stop it and start your own monitor" : "start your own monitor";
+  throw new Error(
+    `Monitor #${monitor.id} is not this session's, so you can only read it and stop it. Ask the user to change it, or ${remedy} with the same command.`,
+  );
 }
 
 /** Throws if the agent asks for a command that the user has typed after `!!`. */

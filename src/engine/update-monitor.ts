@@ -1,21 +1,26 @@
 import type { RestartEnvironment } from "../monitors/environment.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import type { Owner } from "../monitors/owner.ts";
 import { asProgress } from "../monitors/records.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { MonitorChange } from "../protocol/calls.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { Progress } from "../state/views.ts";
 import type { Engine } from "./engine.ts";
-import { requireRoomInSession } from "./session-limits.ts";
+import { restartMonitor } from "./restart-monitor.ts";
 
-/** Everything is checked before anything is changed, so that a refusal leaves the monitor as it was. */
+/**
+ * Everything is checked before anything is changed, so that a refusal leaves the monitor as it was. `session` is the
+ * one whose agent asks, and is absent for the user.
+ */
 export async function updateMonitor(
   engine: Engine,
   monitor: Monitor,
   change: MonitorChange,
-  by: "agent" | "user",
+  session: Owner | undefined,
 ): Promise<RestartEnvironment | undefined> {
   const { keep, match, restartWith, ...given } = change;
+  const by = session ? "agent" : "user";
   checkSizes(change);
   const onlyKeeps = keep !== undefined && Object.keys(change).length === 1;
   if (!onlyKeeps && !restartWith) monitor.requireRunning();
@@ -23,9 +28,12 @@ export async function updateMonitor(
   const pattern = match === undefined ? undefined : checkMatch(monitor, match);
   const changesKeep = keep !== undefined && keep !== monitor.keep;
   if (changesKeep) checkKeep(engine, monitor, keep, restartWith !== undefined);
-  if (restartWith && !monitor.isRunning) requireRoomInSession(engine, monitor.owner);
 
-  const environment = restartWith && (await engine.monitors.restart(monitor, restartWith, by, pattern));
+  const environment =
+    restartWith &&
+    (await restartMonitor(engine, monitor, { spareShell: restartWith, by, session, match: pattern, keep }));
+  // The other changes were meant for a run that has not come about.
+  if (restartWith && !environment && !monitor.isRunning && !monitor.isBetweenRuns) return undefined;
   if (pattern && !restartWith) monitor.setMatch(pattern);
   if (!onlyKeeps && monitor.isRunning) monitor.observations.progressed(progress);
   if (changesKeep) monitor.setKeep(keep);

@@ -15,6 +15,12 @@ export function orphan(monitor: Monitor, now: number): void {
   monitor.outbox.moveTo(undefined);
 }
 
+/** A finished monitor that no session has goes to the one whose agent restarts it, as a new monitor would. */
+export function adoptForRestart(monitor: Monitor, owner: Owner): void {
+  monitor.unattendedSince = undefined;
+  monitor.outbox.moveTo(owner);
+}
+
 /** Gives a kept monitor to the one of these sessions that should have it, if that is not its owner already. */
 export function place(monitor: Monitor, sessions: Owner[]): void {
   const { outbox, owner } = monitor;

@@ -3,7 +3,12 @@ import type { Shell } from "../process/invocation.ts";
 
 /** These tell of the shell, the terminal or the login that a command was typed in, and say nothing about its job. */
 const INCIDENTAL =
-  /^(?:_|SHLVL|(?:OLD)?PWD|PI_(?:SESSION_\w+|PROVIDER|MODEL|REASONING_LEVEL)|TERM\w*|COLORTERM|TMUX\w*|SSH_(?:CLIENT|CONNECTION|TTY)|WINDOWID|XDG_SESSION_\w+)$/;
+  /^(?:_|SHLVL|(?:OLD)?PWD|TERM\w*|COLORTERM|TMUX\w*|SSH_(?:CLIENT|CONNECTION|TTY)|WINDOWID|XDG_SESSION_\w+)$/;
+/** Pi sets these for itself and for its bash tool. The last two come from `--offline`. */
+const SET_BY_PI =
+  /^(?:AI_AGENT|PI_(?:CODING_AGENT|SESSION_\w+|PROVIDER|MODEL|REASONING_LEVEL|OFFLINE|SKIP_VERSION_CHECK))$/;
+/** We set these for a monitor's command, which passes them on to a monitor that it starts. */
+const SET_BY_US = /^(?:PYTHONUNBUFFERED|(?:\w+_|MAN)?PAGER)$/;
 
 export interface RestartEnvironment {
   /** `first`: the one that it was started with. `session`: that of the Pi which has it. `caller`: that of whoever asked. */
@@ -15,7 +20,8 @@ export interface RestartEnvironment {
 }
 
 export function variableNames(env: Shell["env"]): string[] {
-  return Object.keys(env).filter((name) => env[name] !== undefined && !INCIDENTAL.test(name));
+  const isOfJob = (name: string): boolean => ![INCIDENTAL, SET_BY_PI, SET_BY_US].some((names) => names.test(name));
+  return Object.keys(env).filter((name) => env[name] !== undefined && isOfJob(name));
 }
 
 const MOST_NAMED = 30;

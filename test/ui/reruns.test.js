@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { mount, mountAll, projectRig } from "../support/dashboard.js";
+import { eventually } from "../support/signals.js";
 
 const TESTS = "test -e fixed && sleep 300 || { echo 'first run'; exit 1; }";
 
@@ -78,4 +79,26 @@ test("a pager stays open on a superseded monitor, and goes back to its new run",
   await rig.run(TESTS);
   expect(await refresh()).toMatch(/╭.*#1 tests[\s\S]*│ first run[\s\S]*LIVE/);
   expect(press("q")).toMatch(/▸● running +#2/);
+});
+
+test("the selection does not go to a newer run of the same command that has another match", async () => {
+  const rig = await rigWithFailure();
+  const { dashboard, refresh } = await mount(rig);
+  await rig.run(TESTS);
+  await rig.run(TESTS, { match: "error" });
+  await refresh();
+  expect(dashboard.monitor.id).toBe("2");
+});
+
+test("R on a finished kept monitor names the kept one that does its job, and starts nothing", async () => {
+  const rig = await projectRig("shop");
+  const first = await rig.run("sleep 300", { keep: true });
+  await rig.call.stopMonitor(first.id);
+  const { press, refresh, screen } = await mount(rig);
+  press("enter");
+  await rig.run("sleep 300", { keep: true });
+  await refresh();
+  press("R", "R");
+  await eventually(() => screen().includes("#1 is not restarted. This is running already, as kept monitor 2."));
+  expect(first.isRunning).toBe(false);
 });

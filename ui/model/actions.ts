@@ -1,4 +1,3 @@
-import { defaultShell } from "../../src/process/default-shell.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import type { Action, Dashboard, Screen } from "./dashboard.ts";
 import {
@@ -7,6 +6,7 @@ import {
   changeMonitor,
   copyLogPath,
   manageLoop,
+  restartMonitor,
   stopMonitor,
   switchScope,
   takeOver,
@@ -153,7 +153,7 @@ export const ACTIONS: Action[] = [
     hint: inOverview(() => "restart"),
     needs: ON.monitor,
     confirm: (d) => named("restart", "monitor", d.monitor),
-    run: (d) => changeMonitor(d, (engine, id) => engine.restartMonitor(id, defaultShell())),
+    run: restartMonitor,
   },
   {
     on: ["overview", "pager"],

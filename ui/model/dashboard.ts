@@ -72,6 +72,7 @@ export class Dashboard {
   private log: OpenLog | undefined;
   private prompt: Prompt | undefined;
   private message: Toned | undefined;
+  private warning: string | undefined;
   private armed: { action: Action; target: string | undefined } | undefined;
   private isClosed = false;
   private readonly page = new Page();
@@ -194,6 +195,12 @@ export class Dashboard {
     this.update();
   }
 
+  /** For what the footer could cut short, or the user could miss. It stays among the alerts until the next key. */
+  warn(text: string): void {
+    this.warning = oneLine(text, 1000);
+    this.update();
+  }
+
   close(): void {
     this.isClosed = true;
     this.listeners.clear();
@@ -220,6 +227,7 @@ export class Dashboard {
     const isConfirmed = this.armed?.action === action && this.armed?.target === target;
     this.armed = undefined;
     this.message = undefined;
+    this.warning = undefined;
     if (!action) {
       this.explain(name);
     } else if (action.confirm && !isConfirmed) {
@@ -284,7 +292,9 @@ export class Dashboard {
     const ofScreen = log?.monitor
       ? [staleAlertOf(log.feed), ...logCaveats(log.monitor.log)]
       : alertsOf(groups, sessions.showsAll);
-    return [sessions.failure, ...ofScreen].filter((text) => text !== undefined).map((text) => oneLine(text, 400));
+    const problems = [sessions.failure, ...ofScreen].filter((text) => text !== undefined);
+    const warning = this.warning === undefined ? [] : wrapWords(this.warning, innerWidth(this.size));
+    return [...warning, ...problems.map((text) => oneLine(text, 400))];
   }
 
   private titleOf(groups: Group[]): TitleState {

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { SessionFeed } from "../../src/client/session-feed.ts";
 import { hasErrors, hasFailed } from "../../src/state/health.ts";
+import { isSameJob } from "../../src/state/job.ts";
 import type { LoopView, MonitorView } from "../../src/state/views.ts";
 import { type Heading, headingOf } from "./heading.ts";
 import { type Counts, countsOf } from "./summary.ts";
@@ -42,14 +43,14 @@ export function needsPerson(row: ListRow): boolean {
   return Boolean((row.kind === "monitor" && row.monitor.needsYou) || (row.kind === "loop" && row.loop.needsYou));
 }
 
-/** The row of the newest run of the same command, if the monitor of `row` has been superseded since it was listed. */
+/** The row of the newest run of the same job, if the monitor of `row` has been superseded since it was listed. */
 export function replacementOf(row: ListRow, rows: ListRow[]): ListRow | undefined {
   if (row.kind !== "monitor") return undefined;
   const { feed, monitor } = row;
   if (!feed.snapshot?.monitors.some(({ id, isSuperseded }) => id === monitor.id && isSuperseded)) return undefined;
   return rows
     .filter((other) => other.kind === "monitor")
-    .filter((other) => other.feed.target.project === feed.target.project && runsSameCommand(other.monitor, monitor))
+    .filter((other) => other.feed.target.project === feed.target.project && isSameJob(other.monitor, monitor))
     .sort((a, b) => Number(a.monitor.id) - Number(b.monitor.id))
     .at(-1);
 }
@@ -100,10 +101,6 @@ function isListedUnder(feed: SessionFeed, { keep, owner }: MonitorView, feeds: S
   if (!keep) return true;
   const inProject = feeds.filter(({ target, snapshot }) => snapshot && target.project === feed.target.project);
   return feed === (inProject.find(({ target }) => owner && target.listing?.folder === owner.holder) ?? inProject[0]);
-}
-
-function runsSameCommand(a: MonitorView, b: MonitorView): boolean {
-  return a.command.trim() === b.command.trim() && a.cwd === b.cwd && a.terminal === b.terminal;
 }
 
 function rankOfMonitor(monitor: MonitorView, now: number): number {

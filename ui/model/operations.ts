@@ -2,7 +2,10 @@
 import { attach } from "../../src/client/attach.ts";
 import type { Client } from "../../src/client/client.ts";
 import type { Project } from "../../src/client/project.ts";
+import { refuseRestartOnTakenPort } from "../../src/client/taken-port.ts";
+import { describeKeptTwin, describeTwin } from "../../src/client/twins.ts";
 import type { LoopAction } from "../../src/loops/scheduler.ts";
+import { describeEnvironment } from "../../src/monitors/environment.ts";
 import { defaultShell } from "../../src/process/default-shell.ts";
 import { projectName } from "../../src/state/describe.ts";
 import type { Dashboard } from "./dashboard.ts";
@@ -11,6 +14,21 @@ import { keyOfMonitor } from "./list.ts";
 export async function stopMonitor(dashboard: Dashboard): Promise<void> {
   const id = dashboard.monitor?.id ?? "";
   await (await projectOf(dashboard).readerOf(id)).stop(id);
+}
+
+export async function restartMonitor(dashboard: Dashboard): Promise<void> {
+  const id = dashboard.monitor?.id ?? "";
+  const project = projectOf(dashboard);
+  // The dashboard's own copy has its long texts cut, and so could not be compared with other jobs.
+  const monitor = await (await project.engineOf(id)).awaitMonitor(id, -1);
+  await refuseRestartOnTakenPort(project, monitor);
+  const { environment, keptTwin, twinId } = await project.restart(monitor, defaultShell(), "user");
+  if (keptTwin) dashboard.warn(`Monitor #${id} is not restarted. ${describeKeptTwin(keptTwin.id)}`);
+  if (!environment) return;
+  const used = describeEnvironment(environment, "this dashboard");
+  if (twinId) dashboard.warn(`${describeTwin(twinId)} ${used}`);
+  else if (environment.source === "first") dashboard.say(used, "muted");
+  else dashboard.warn(used);
 }
 
 export async function changeMonitor(
