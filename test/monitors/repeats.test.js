@@ -35,10 +35,10 @@ test.each([
   expect(rig.wake(SECOND)).not.toContain("You last saw");
 });
 
-test("known errors are counted among new ones", async () => {
+test("known errors are pointed at among new ones", async () => {
   const { rig, print } = await wokenBy("ERROR disk full\n");
-  await print("ERROR disk full\nERROR no route\n");
-  expect(rig.wake(SECOND)).toContain("You last saw 1 of these 2 errors");
+  await print("ERROR no route\nERROR disk full\n");
+  expect(rig.wake(SECOND)).toContain("You last saw part of this 2m1s ago: what begins in line 2 of the output below.");
 });
 
 test("an error that came before the agent's edit says so", async () => {
@@ -47,6 +47,15 @@ test("an error that came before the agent's edit says so", async () => {
   rig.clock.advance(SECOND);
   await rig.call.fileEdited();
   expect(rig.wake(SECOND)).toContain("printed before your last edit");
+});
+
+test("an edit from before the agent last saw the error is not mentioned", async () => {
+  const { rig, print } = await wokenBy("ERROR no route\n");
+  await rig.call.fileEdited();
+  await print("ERROR disk full\n");
+  rig.wake(MINUTE);
+  await print("ERROR disk full\n");
+  expect(rig.wake(MINUTE)).toContain("You last saw the same 1m ago.\n");
 });
 
 test("another branch of the conversation has seen nothing", async () => {
