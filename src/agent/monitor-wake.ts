@@ -31,6 +31,7 @@ import { monitorPrompts } from "./prompts.ts";
 import { repeatNotice } from "./repeats.ts";
 
 const LAST_LINES_AFTER_ERRORS = 8;
+const NPM_NOTICE = /^npm notice\b/;
 const LINES_SINCE = 8;
 /** What a reported outcome must leave for the lines. */
 const LINES_BYTES = 1024;
@@ -108,17 +109,35 @@ function outputParagraphs(wake: MonitorWake): Paragraph[] {
   if (since) add("Its last lines since then, which may have overtaken them:", "lines", since);
   if (!hasTail) return paragraphs;
 
-  const closing = wake.batch.notices.find((notice) => notice.kind === "port-closed");
-  const last = wake.lastLines(cause?.isSure ? LAST_LINES_AFTER_ERRORS : LAST_LINES, closing?.logEnd);
-  const tail = monitor.screen ? last : last.filter((line) => !shown.has(line));
+  const start = startOfTail(wake);
+  const last = cause?.isSure ? linesAfterErrors(wake, start) : wake.lastLines(LAST_LINES, start);
+  const isNew = (line: string): boolean => !shown.has(line) && !(cause?.isSure && NPM_NOTICE.test(line));
+  const tail = monitor.screen ? last : last.filter(isNew);
   if (monitor.screen) add(headingOfScreen(monitor.screen), "lines", excerptOf(tail.join("\n"), room));
-  else if (tail.length > 0)
-    add(closing ? "Last lines:" : headingOfTail(monitor, last.length), "lines", excerptOf(tail.join("\n"), room));
-  else if (last.length === 0 && !cause)
-    paragraphs.push(closing ? "It has printed nothing since." : "It has printed nothing.");
+  else if (tail.length > 0) {
+    const heading = start === undefined ? headingOfTail(monitor, last.length) : "Last lines:";
+    add(heading, "lines", excerptOf(tail.join("\n"), room));
+  } else if (last.length === 0 && !cause)
+    paragraphs.push(start === undefined ? "It has printed nothing." : "It has printed nothing since.");
   // When a command ends, what it has held back comes out.
   const hint = (!ending || last.length === 0) && lateOutputHint(monitor);
   return hint ? [...paragraphs, hint] : paragraphs;
+}
+
+/** The offset of the log before which a server's lines are old news, if there is one. */
+function startOfTail({ batch: { notices, ending }, shownUpTo }: MonitorWake): number | undefined {
+  const closing = notices.find((notice) => notice.kind === "port-closed");
+  if (closing) return closing.logEnd;
+  const isAboutStart = !ending && notices.some(({ kind }) => kind === "ready" || kind === "start-error");
+  return isAboutStart && shownUpTo > 0 ? shownUpTo : undefined;
+}
+
+/** Few lines follow the errors, so npm's notices do not count among them, or they would push out a test run's totals. */
+function linesAfterErrors(wake: MonitorWake, start: number | undefined): string[] {
+  const last = wake.lastLines(LAST_LINES, start);
+  if (wake.monitor.screen) return last;
+  const counted = last.flatMap((line, index) => (NPM_NOTICE.test(line) ? [] : [index]));
+  return last.slice(counted.at(-LAST_LINES_AFTER_ERRORS) ?? 0);
 }
 
 function causeIn({ batch: { ending, notices }, cause }: MonitorWake): Cause | undefined {
@@ -161,15 +180,20 @@ function wantsTail({ spec, batch: { ending, notices } }: MonitorWake): boolean {
   return !(spec.kind === "watcher" && ending.status === "completed");
 }
 
+function startErrorText(isLastRepeat: boolean, { ready }: MonitorView): { title: string; advice: string } {
+  const [state, promise] = ready?.isReached
+    ? ["still not listening", "you get a note if it listens again"]
+    : ["not ready", "you will be woken if it becomes ready"];
+  const limit = isLastRepeat ? " This error will not wake you again until you have made a tool call." : "";
+  return { title: `${state}, and silent after an error`, advice: `Its command still runs, and ${promise}.${limit}` };
+}
+
 function noticeText(notice: Notice, monitor: MonitorView): { title: string; advice?: string } {
   switch (notice.kind) {
     case "ready":
       return { title: describeReady(monitor) };
     case "start-error":
-      return {
-        title: "not ready, and silent after an error",
-        advice: "Its command still runs, and you will be woken if it becomes ready.",
-      };
+      return startErrorText(notice.isLastRepeat === true, monitor);
     case "port-closed":
       return {
         title: `no longer listening on ${describePorts(notice.ports)}`,

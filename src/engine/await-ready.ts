@@ -1,4 +1,5 @@
 import { monitorWake } from "../agent/monitor-wake.ts";
+import { isGapLine } from "../diagnostics/long-stacks.ts";
 import { LAST_LINES } from "../monitors/failure.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { ReadyAnswer } from "../monitors/ready-answer.ts";
@@ -13,6 +14,8 @@ import { outputLinesIn } from "../wakes/section.ts";
 
 const FIRST_LINES = 40;
 const FIRST_LINES_BYTES = 32 * 1024;
+/** How a summary of errors marks a gap, and an error that came more than once. */
+const SUMMARY_MARK = /^ {2}(?:…$|\[the same )/;
 
 /** Waits until a monitor is ready, has ended or is in trouble, and tells the agent so in place of a wake. */
 export async function awaitReady(
@@ -22,10 +25,9 @@ export async function awaitReady(
   signal: AbortSignal,
 ): Promise<ReadyAnswer> {
   const hasMatch = (): boolean => monitor.observations.hasHeard && monitor.outbox.hasLines;
-  await waitUntil(monitor, () => isSettled(monitor) || hasMatch(), limitMs, clock, signal);
+  await waitUntil(monitor, hasMatch, limitMs, clock, signal);
   // The rest of the match's trace may be on its way, and so may the command's end or its readiness.
-  if (hasMatch())
-    await waitUntil(monitor, () => isSettled(monitor), Math.min(limitMs, LONGEST_TRACE_MS), clock, signal);
+  if (hasMatch()) await waitUntil(monitor, () => false, Math.min(limitMs, LONGEST_TRACE_MS), clock, signal);
   await monitor.serving.tryToLookUpServerPorts();
   signal.throwIfAborted();
   const { outbox, phase, serving } = monitor;
@@ -42,17 +44,20 @@ export async function awaitReady(
   if (serving.isStarting) serving.isAwaited = true;
 
   const problem = serving.startProblem;
-  const shown = new Set(problem?.kind === "start-error" ? problem.cause.text.split("\n") : []);
-  const show = (text: string): string => {
-    for (const line of text.split("\n")) shown.add(line).add(withoutRepeats(line));
-    return text;
-  };
-  const pending = outbox.pendingLines.without((line) => shown.has(line));
-  const matches = serving.wasReady ? "" : show(pending.render(SOURCE_BYTES / 2));
+  const errors = problem?.kind === "start-error" ? problem.cause.text : "";
+  const errorLines = new Set(errors.split("\n"));
+  const pending = outbox.pendingLines.without((line) => errorLines.has(line));
+  const matches = serving.wasReady ? "" : pending.render(SOURCE_BYTES / 2);
+  const picked = linesIn(errors, matches);
   const candidates = serving.wasReady
     ? headOfRun(view.log, FIRST_LINES, FIRST_LINES_BYTES)
     : monitor.lastLines(LAST_LINES);
-  const lines = show(excerptOf(candidates.filter((line) => !shown.has(line)).join("\n")));
+  const allLines = excerptOf(candidates.join("\n"));
+  // A trace is easier to read in one piece, so picked lines stand apart only if the last lines lack some of them.
+  const inAllLines = new Set([...linesIn(allLines)].map((line) => line.trimEnd()));
+  const linesHoldAll = [...picked].every((line) => !isPrinted(line) || inAllLines.has(line.trimEnd()));
+  const lines = linesHoldAll ? allLines : excerptOf(candidates.filter((line) => !picked.has(line)).join("\n"));
+  const shown = linesIn(errors, matches, lines);
   outbox.linesShown([...shown], view.log.end);
   monitor.markRead((line) => shown.has(line));
   const { lastStatus } = serving;
@@ -66,6 +71,7 @@ export async function awaitReady(
     lastStatus,
     matches,
     lines,
+    linesHoldAll,
     hasPrinted: candidates.length > 0,
   };
 }
@@ -76,16 +82,24 @@ export async function awaitReady(
  */
 export async function awaitStart(monitor: Monitor, limitMs: number, clock: Clock, signal: AbortSignal): Promise<Start> {
   const deadline = clock.awake() + limitMs;
+  await waitUntil(monitor, () => monitor.observations.hasHeard, limitMs, clock, signal);
   while (!isSettled(monitor) && !signal.aborted && clock.awake() < deadline) {
     const logEnd = monitor.log.view().end;
     const hasPrinted = (): boolean => monitor.log.view().end > logEnd;
-    const silenceMs = monitor.observations.hasHeard ? SILENCE_AFTER_ERROR_MS : Number.POSITIVE_INFINITY;
-    const waitMs = Math.min(silenceMs, deadline - clock.awake());
-    await waitUntil(monitor, () => isSettled(monitor) || hasPrinted(), waitMs, clock, signal);
+    await waitUntil(monitor, hasPrinted, Math.min(SILENCE_AFTER_ERROR_MS, deadline - clock.awake()), clock, signal);
     if (!hasPrinted()) break;
   }
   await monitor.serving.tryToLookUpServerPorts();
   return { monitor: monitor.view(), problem: monitor.serving.startProblem };
+}
+
+function isPrinted(line: string): boolean {
+  return line !== "" && !isGapLine(line) && !SUMMARY_MARK.test(line);
+}
+
+/** Each line both with and without its count of repeats. */
+function linesIn(...texts: string[]): Set<string> {
+  return new Set(texts.flatMap((text) => text.split("\n")).flatMap((line) => [line, withoutRepeats(line)]));
 }
 
 /** It is ready, has ended, or has a problem that waiting will not solve. */
@@ -95,6 +109,7 @@ function isSettled({ run, serving, isRunning, isBetweenRuns }: Monitor): boolean
   return run !== undefined && (!serving.isStarting || serving.startProblem !== undefined);
 }
 
+/** Any wait also ends once the monitor is settled. */
 async function waitUntil(
   monitor: Monitor,
   isDone: () => boolean,
@@ -103,6 +118,6 @@ async function waitUntil(
   signal: AbortSignal,
 ): Promise<void> {
   const vigil = new Vigil((listener) => monitor.onMove(listener), limitMs, clock, signal);
-  while (!isDone() && !signal.aborted && !vigil.isLate) await vigil.sleep();
+  while (!isSettled(monitor) && !isDone() && !signal.aborted && !vigil.isLate) await vigil.sleep();
   vigil.end();
 }

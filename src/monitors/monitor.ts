@@ -35,7 +35,7 @@ import { Observations } from "./observations.ts";
 import { Outbox } from "./outbox.ts";
 import type { Owner } from "./owner.ts";
 import type { SavedMonitor } from "./saved-monitor.ts";
-import { Serving, tryToLookUpPorts } from "./serving.ts";
+import { Serving } from "./serving.ts";
 import { isAwaited, isListenedTo, type MonitorSpec, wakesOn } from "./spec.ts";
 import { Console } from "./terminal/console.ts";
 import type { Input } from "./terminal/input.ts";
@@ -125,7 +125,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       changed: () => {
         this.outbox.postNote();
         this.emit("moved");
-        world.moved();
+        world.changed();
       },
     };
     this.serving = new Serving(server, world.clock);
@@ -134,6 +134,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       health: () => this.health,
       now: () => world.clock.now(),
       isUnwanted: () => this.isUnwanted,
+      heard: () => this.emit("moved"),
       progressed: () => {
         this.deadlines?.renew();
         world.moved();
@@ -152,6 +153,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
     monitor.restarts = view.restarts;
     monitor.lacksPty = view.lacksPty;
     monitor.observations.reset(view.outcome, view.progress);
+    monitor.serving.restore(view);
     monitor.activity.lastAt = view.lastOutputAt;
     monitor.startedIn = saved.startedIn;
     monitor.unattendedSince = saved.unattendedSince;
@@ -193,7 +195,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
   /** The agent has been promised a wake at its end, and that end can be expected, as a server's cannot. */
   get isEndAwaited(): boolean {
     const { spec } = this;
-    const isServer = spec.ready !== undefined || (spec.wasBashCall === true && this.serving.ports.length > 0);
+    const isServer = spec.ready !== undefined || (spec.wasBashCall === true && this.serving.isServer);
     return this.isRunning && isAwaited(spec) && !isServer && !spec.isPrivate && !this.outbox.isMuted;
   }
 
@@ -212,7 +214,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       stop: (by) => void this.stop(by),
       notify: (notice) => this.outbox.postNotice(notice),
       withdraw: (kind) => this.outbox.withdrawNotice(kind),
-      listensOnPort: () => tryToLookUpPorts([this]).then(() => this.serving.ports.length > 0),
+      listensOnPort: () => this.serving.findOutIfServer(),
     });
     this.setPhase({ status: "running", step: "live" });
     this.publish("monitor:started");
@@ -419,6 +421,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       const began = clock.awake();
       const exit = await this.runOnce(starter, launched);
       const uptimeMs = clock.awake() - began;
+      const isQuickEnd = uptimeMs < QUICK_END_MS && !this.serving.hasStayedReady;
       const hasCrashed = exit.code !== 0 && this.spec.kind === "watcher";
       const delay = hasCrashed && !this.stopping ? backoff.delayAfterCrash(uptimeMs) : undefined;
       if (delay !== undefined) {
@@ -435,8 +438,7 @@ export class Monitor extends EventEmitter<{ moved: [] }> {
       }
       if (this.stopping) return { status: "stopped", by: this.stopping.by, exit, endedAt };
       if (delay !== undefined) continue;
-      const lackedInput =
-        uptimeMs < QUICK_END_MS && mayHaveLackedInput(this.spec, exit, this.lastLines(LINES_ABOUT_INPUT));
+      const lackedInput = isQuickEnd && mayHaveLackedInput(this.spec, exit, this.lastLines(LINES_ABOUT_INPUT));
       const ending = { exit, endedAt, mayHaveLackedInput: lackedInput };
       if (hasCrashed) return { status: "down", ...ending };
       return { status: exit.code === 0 ? "completed" : "error", ...ending };

@@ -22,6 +22,8 @@ export interface MonitorWake extends About {
   /** When the agent was last shown this line of this command, if it ever was. */
   lastSeenAt(line: string): number | undefined;
   lastEditAt: number | undefined;
+  /** How long its log was when the agent was last shown any of it. */
+  shownUpTo: number;
 }
 
 export interface MonitorNote extends About {
@@ -38,8 +40,8 @@ export type Notice =
   | { kind: "silent" | "stderr-only" | "signals-expired" | "ready" | "question" }
   | { kind: "pattern-failed"; reason: string }
   | { kind: "ready-failed"; reason: string }
-  /** It is not ready, has printed these errors, and has then fallen silent. */
-  | { kind: "start-error"; cause: Cause }
+  /** It does not serve, has printed these errors, and has then fallen silent. */
+  | { kind: "start-error"; cause: Cause; isLastRepeat?: boolean }
   /** `cause` has the errors since it last listened, when its log was `logEnd` long. */
   | { kind: "port-closed"; ports: number[]; cause?: Cause; logEnd: number };
 

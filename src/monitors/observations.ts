@@ -10,6 +10,8 @@ interface Observed {
   now(): number;
   /** What it prints while it is being stopped on purpose is no longer wanted. */
   isUnwanted(): boolean;
+  /** A line has fitted its pattern, which for an unfinished line is some time after the output came. */
+  heard(): void;
   progressed(): void;
   /** It has reported an outcome that is new. */
   signalled(outcome: Outcome): void;
@@ -34,6 +36,7 @@ export class Observations implements Findings {
   heard(text: string, matches: number): void {
     this.hasHeard = true;
     if (!this.monitor.isUnwanted()) this.monitor.outbox.postLines(text, matches);
+    this.monitor.heard();
   }
 
   sighted(text: string): void {

@@ -1,4 +1,3 @@
-import { gistOf } from "../diagnostics/gist.ts";
 import { isGapLine } from "../diagnostics/long-stacks.ts";
 import type { Cause } from "../output/cause.ts";
 import { monitorLabel } from "../state/describe.ts";
@@ -8,6 +7,7 @@ import { MINUTE } from "../time/duration.ts";
 import { Excerpt } from "../wakes/excerpt.ts";
 import type { Pace } from "../wakes/pacer.ts";
 import type { Draft, WakeSource } from "../wakes/source.ts";
+import { ErrorRepeats, hasSeenLatestPrinting } from "./error-repeats.ts";
 import { Gathering } from "./gathering.ts";
 import type { Health } from "./health.ts";
 import {
@@ -50,6 +50,10 @@ export class Outbox implements WakeSource<MonitorNews> {
   private logEndAtDraft = 0;
   private hadEndedAtDraft = false;
   private toolCallsWhenTold = 0;
+  private logEndWhenShown = 0;
+  private errorRepeats = new ErrorRepeats();
+  /** The last that the agent has heard of its port is that it is closed. */
+  private isClosingTold = false;
 
   constructor(
     private readonly monitor: Subject,
@@ -166,25 +170,28 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   postNotice(notice: Notice): void {
-    if (notice.kind === "start-error" && this.hasSeenSinceLastEdit(notice.cause)) return;
-    // It no longer listens, whatever the waiting note says.
-    if (notice.kind === "port-closed") this.withdrawRemark("listens-again");
-    this.fresh.notices.push(notice);
-    // A server under a supervisor can crash again and again.
-    this.post(notice.kind === "start-error" || notice.kind === "port-closed" ? "paced" : "free");
+    if (notice.kind === "start-error") this.postStartError(notice.cause);
+    else if (notice.kind === "port-closed") this.postClosing(notice);
+    else {
+      this.fresh.notices.push(notice);
+      this.post("free");
+    }
   }
 
   /** A server's port is open again. An agent that has not heard of its closing needs to hear of neither. */
   listensAgain(): void {
-    const isUntold = this.gathering.notices.some(({ kind }) => kind === "port-closed");
+    const isOnItsWay = this.owner?.inbox.isInFlight(this) === true && this.drafted.notices.some(isClosing);
     this.withdrawNotice("port-closed");
-    if (!isUntold) this.remark("listens-again");
+    if (this.isClosingTold || isOnItsWay) this.remark("listens-again");
+    this.isClosingTold = false;
   }
 
-  /** A notice that events have overtaken is not sent. */
-  withdrawNotice(kind: Notice["kind"]): void {
+  /** A notice that events have overtaken is not sent. Returns whether one was waiting. */
+  withdrawNotice(kind: Notice["kind"]): boolean {
+    const wasWaiting = this.notices.some((each) => each.kind === kind);
     for (const batch of [this.drafted, this.fresh]) batch.notices = batch.notices.filter((each) => each.kind !== kind);
     this.retractIfEmpty();
+    return wasWaiting;
   }
 
   /** With no owner, the wake waits for the session that `startedIn` names, and any other gets a note. */
@@ -226,6 +233,8 @@ export class Outbox implements WakeSource<MonitorNews> {
   }
 
   clear(): void {
+    this.errorRepeats = new ErrorRepeats();
+    this.isClosingTold = false;
     this.drafted = new Batch();
     this.gathering = new Gathering();
     this.owner?.inbox.drop(this);
@@ -254,6 +263,7 @@ export class Outbox implements WakeSource<MonitorNews> {
   /** The agent has been shown these lines, when the log was `logEnd` long. */
   linesShown(lines: string[], logEnd: number): void {
     this.reading.met(lines, logEnd);
+    this.logEndWhenShown = Math.max(this.logEndWhenShown, logEnd);
     this.owner?.seenLines.add(this.monitor.spec.target, lines, this.clock.now());
   }
 
@@ -298,6 +308,7 @@ export class Outbox implements WakeSource<MonitorNews> {
     this.owner?.inbox.notes.withdraw(this.key);
     this.owner = owner;
     this.reading = new Reading();
+    this.logEndWhenShown = 0;
     const { ending } = this;
     if (ending) this.post(this.paceOf(ending));
     else if (!this.drafted.isEmpty || !this.gathering.isEmpty) this.post("free");
@@ -343,6 +354,10 @@ export class Outbox implements WakeSource<MonitorNews> {
   delivered(shownLines: string[]): void {
     this.linesShown(shownLines, this.logEndAtDraft);
     this.wasTold(this.drafted);
+    for (const notice of this.drafted.notices) {
+      if (notice.kind === "start-error") this.errorRepeats.countWake(notice.cause, this.owner?.toolCalls ?? 0);
+      if (notice.kind === "port-closed") this.isClosingTold = true;
+    }
     if (this.drafted.lines.lineCount > 0) this.toolCallsWhenTold = this.owner?.toolCalls ?? 0;
     this.drafted = new Batch();
     if (this.notices.some(isQuestion) && this.hasSeenLastLine) this.withdrawNotice("question");
@@ -397,12 +412,21 @@ export class Outbox implements WakeSource<MonitorNews> {
     else this.postNote();
   }
 
-  /** The same error is news again after an edit, which the agent hoped would mend it. */
-  private hasSeenSinceLastEdit({ text }: Cause): boolean {
-    const { owner, monitor } = this;
-    const since = Math.max(owner?.lastEditAt ?? 0, monitor.view().startedAt);
-    const [firstError = ""] = gistOf(text.split("\n"), 1);
-    return (owner?.seenLines.lastSeenAt(monitor.spec.target, firstError) ?? -1) >= since;
+  /** A server under a supervisor can crash again and again, so this is paced. */
+  private postStartError(cause: Cause): void {
+    const wakesLeft = this.errorRepeats.wakesLeft(cause, this.owner?.toolCalls ?? 0);
+    if (wakesLeft <= 0 || hasSeenLatestPrinting(cause, this.monitor.view().log, this.reading)) return;
+    this.fresh.notices.push({ kind: "start-error", cause, isLastRepeat: wakesLeft === 1 });
+    this.post("paced");
+  }
+
+  /** A closing names all ports that are closed, so it takes the place of one that still waits. */
+  private postClosing(closing: Notice): void {
+    // The agent will never get the note that has said that an earlier closing was over.
+    this.isClosingTold ||= this.note.remarks.includes("listens-again");
+    this.withdrawRemark("listens-again");
+    this.fresh.notices = [...this.fresh.notices.filter((notice) => !isClosing(notice)), closing];
+    this.post("paced");
   }
 
   private wakeOf(batch: Batch): MonitorWake {
@@ -413,6 +437,7 @@ export class Outbox implements WakeSource<MonitorNews> {
       now: this.clock.now(),
       lastSeenAt: (line) => owner?.seenLines.lastSeenAt(monitor.spec.target, line),
       lastEditAt: owner?.lastEditAt,
+      shownUpTo: Math.max(this.logEndWhenShown, this.reading.latest),
       ...this.about(),
     };
   }
@@ -445,6 +470,10 @@ export class Outbox implements WakeSource<MonitorNews> {
 
 function isQuestion({ kind }: Notice): boolean {
   return kind === "question";
+}
+
+function isClosing({ kind }: Notice): boolean {
+  return kind === "port-closed";
 }
 
 function joined(first: Excerpt, second: Excerpt): Excerpt {

@@ -1,3 +1,4 @@
+import { isEphemeralPort } from "../process/ephemeral-ports.ts";
 import { takenPorts } from "../process/ports.ts";
 import { debug } from "../system/debug.ts";
 import { Alarm } from "../time/alarm.ts";
@@ -14,33 +15,47 @@ interface Server {
   /** Looks up the ports of its own processes, but for a debugger's. */
   ports(): Promise<number[]>;
   logEnd(): number;
-  /** `logEnd` is how long its log was when it last listened. */
+  /** `ports` are all that have stayed closed. `logEnd` is how long its log was when the first of them was last open. */
   stoppedListening(ports: number[], logEnd: number): void;
+  /** No port is closed any more. */
   listensAgain(): void;
 }
 
-/** Notices when a server that was ready stops listening, although its command runs on. */
+/** One thing that the command serves. It is open while any of its ports is. */
+interface Service {
+  ports: number[];
+  logEndWhenOpen: number;
+  closedAt?: number;
+  /** It has been closed for long enough for that to be told. */
+  isLost?: boolean;
+}
+
+/**
+ * Notices when a server that was ready stops listening on one of its ports, although its command runs on. A port is
+ * watched only once it has been seen open, since the system does not list every listener, such as a container's.
+ */
 export class PortWatch {
-  /** It has not listened for long enough for that to be told. */
-  isClosed = false;
-  private ports: number[];
-  private closedAt: number | undefined;
-  private logEndWhenOpen: number;
+  private services: Service[] = [];
+  private takenAtLastLook = new Set<number>();
   private looks = 0;
   private isOver = false;
   private readonly nextLook: Alarm;
 
-  /** With no `fixedPort`, any port of its own processes counts. */
+  /** `fixedPort` counts whoever listens on it. `openPorts` have just been seen open. */
   constructor(
     private readonly fixedPort: number | undefined,
-    knownPorts: number[],
+    openPorts: number[],
     private readonly server: Server,
     private readonly clock: Clock,
   ) {
-    this.ports = fixedPort === undefined ? knownPorts : [fixedPort];
-    this.logEndWhenOpen = server.logEnd();
+    this.watch(openPorts, server.logEnd());
     this.nextLook = new Alarm(clock, () => void this.look());
     void this.look();
+  }
+
+  /** Some port has been closed for long enough for that to be told. */
+  get isClosed(): boolean {
+    return this.services.some(({ isLost }) => isLost);
   }
 
   end(): void {
@@ -51,41 +66,71 @@ export class PortWatch {
   private async look(): Promise<void> {
     const logEnd = this.server.logEnd();
     try {
-      const isOpen = await this.isListening();
+      const open = await this.openPorts();
       if (this.isOver) return;
-      if (isOpen) this.foundOpen(logEnd);
-      else if (this.ports.length > 0) this.foundClosed();
+      this.update(open, logEnd);
     } catch (error) {
       debug("a look at a server's port has failed, and is tried again", error);
     }
     this.looks++;
-    if (this.isOver || (this.ports.length === 0 && this.looks >= LOOKS_FOR_FIRST_PORT)) return;
+    if (this.isOver || (this.services.length === 0 && this.looks >= LOOKS_FOR_FIRST_PORT)) return;
     // All servers are looked at in the same moment, so that they share one listing of the system's ports.
     this.nextLook.setIn(LOOK_EVERY_MS - (this.clock.awake() % LOOK_EVERY_MS));
   }
 
-  private async isListening(): Promise<boolean> {
+  private async openPorts(): Promise<number[]> {
     const taken = await takenPorts();
-    if (this.ports.some((port) => taken.has(port))) return true;
-    if (this.fixedPort !== undefined) return false;
-    // A server that takes any free port has another after each restart.
-    const own = await this.server.ports();
-    if (own.length > 0) this.ports = own;
-    return own.length > 0;
+    const known = [this.fixedPort ?? [], ...this.services.map(({ ports }) => ports)].flat();
+    const open = known.filter((port) => taken.has(port));
+    // Finding a command's own ports costs more than the listing, so that waits until a port which could matter is new.
+    const mayHaveNewPort = [...taken].some(
+      (port) => !this.takenAtLastLook.has(port) && (open.length === 0 || !isEphemeralPort(port)),
+    );
+    const own = mayHaveNewPort ? await this.server.ports() : [];
+    this.takenAtLastLook = taken;
+    return [...new Set([...open, ...own])];
   }
 
-  private foundOpen(logEnd: number): void {
-    this.logEndWhenOpen = logEnd;
-    this.closedAt = undefined;
-    if (!this.isClosed) return;
-    this.isClosed = false;
-    this.server.listensAgain();
+  private update(open: number[], logEnd: number): void {
+    const wasClosed = this.isClosed;
+    const lostBefore = this.services.filter(({ isLost }) => isLost);
+    this.watch(open, logEnd);
+    const now = this.clock.awake();
+    for (const service of this.services) {
+      const isOpen = service.ports.some((port) => open.includes(port));
+      if (isOpen) service.logEndWhenOpen = logEnd;
+      service.closedAt = isOpen ? undefined : (service.closedAt ?? now);
+      service.isLost = service.closedAt !== undefined && now - service.closedAt >= CLOSED_FOR_MS;
+    }
+    const lost = this.services.filter(({ isLost }) => isLost);
+    const newlyLost = lost.filter((service) => !lostBefore.includes(service));
+    if (newlyLost.length > 0) {
+      const ports = lost.flatMap((service) => service.ports);
+      this.server.stoppedListening(ports, Math.min(...lost.map(({ logEndWhenOpen }) => logEndWhenOpen)));
+    } else if (wasClosed && lost.length === 0) {
+      this.server.listensAgain();
+    }
   }
 
-  private foundClosed(): void {
-    this.closedAt ??= this.clock.awake();
-    if (this.isClosed || this.clock.awake() - this.closedAt < CLOSED_FOR_MS) return;
-    this.isClosed = true;
-    this.server.stoppedListening(this.ports, this.logEndWhenOpen);
+  /**
+   * Adds the ports that are new. A lasting port is a service by itself. Ephemeral ports differ after each restart, so
+   * together they are one service, and only for a command that has no other.
+   */
+  private watch(open: number[], logEndWhenOpen: number): void {
+    const isLasting = (port: number): boolean => port === this.fixedPort || !isEphemeralPort(port);
+    const known = this.services.flatMap(({ ports }) => ports);
+    const added = open.filter((port) => !known.includes(port));
+    if (added.length === 0) return;
+    const addedLasting = added.filter(isLasting);
+    if (addedLasting.length === 0) {
+      if (this.fixedPort === undefined && !known.some(isLasting)) this.services = [{ ports: open, logEndWhenOpen }];
+      return;
+    }
+    // A server whose ports have all closed, and which opens another, has moved there.
+    const hasMoved = !known.some((port) => open.includes(port));
+    const staying = this.services.filter(({ ports }) =>
+      ports.some((port) => (hasMoved ? port === this.fixedPort : isLasting(port))),
+    );
+    this.services = [...staying, ...addedLasting.map((port) => ({ ports: [port], logEndWhenOpen }))];
   }
 }

@@ -47,8 +47,9 @@ export class Readiness {
   ) {
     this.beganAt = clock.awake();
     this.nextLook = new Alarm(clock, () => void this.look());
-    if (ready.pattern === undefined) void this.look();
-    else this.listeners = { stdout: this.listenFor(ready.pattern), stderr: this.listenFor(ready.pattern) };
+    const { pattern, port, url } = ready;
+    if (pattern !== undefined) this.listeners = { stdout: this.listenFor(pattern), stderr: this.listenFor(pattern) };
+    if (port !== undefined || url !== undefined) void this.look();
   }
 
   write(stream: Stream, chunk: Buffer): void {
@@ -105,6 +106,7 @@ export class Readiness {
   private reach(): void {
     if (this.state !== "waiting") return;
     this.state = "reached";
+    this.nextLook.clear();
     this.server.becameReady();
   }
 

@@ -17,8 +17,10 @@ export interface StillRunning {
   lastStatus?: number;
   /** The lines that have fitted its `match`, if it is not ready. */
   matches: string;
-  /** Its first lines if it is ready, and otherwise its last. Those that the answer holds already are left out. */
+  /** Its first lines if it is ready, and otherwise its last. */
   lines: string;
+  /** `lines` hold the matches and the problem's errors too. Otherwise those are left out of them. */
+  linesHoldAll: boolean;
   hasPrinted: boolean;
 }
 

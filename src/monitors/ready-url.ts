@@ -7,23 +7,36 @@ import { SECOND } from "../time/duration.ts";
 
 /** A development server may compile a page when it is first asked for it. */
 const ANSWER_LIMIT_MS = 30 * SECOND;
-const WITH_SCHEME = /^https?:\/\/\S*[^\s:]$/i;
-const WITHOUT_SCHEME = /^(?:localhost|127\.0\.0\.1):\d+\/\S+$/i;
-const PATTERN_SYNTAX = /[\\()*|^$]|\.\+|\[(?![\da-f]*:[\da-f:.]+\])/i;
+const WITH_SCHEME = /^https?:\/\/([^\s/?#]*[^\s/?#:])(?:[/?#]\S*)?$/i;
+const WITHOUT_SCHEME = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]):\d+(?:[/?]\S*)?$/i;
+const HOST_AND_PORT_ONLY = /^[^/?]+\/?$/;
+/** Brackets around an IPv6 address belong to a URL. */
+const PATTERN_SYNTAX = /[\\()*+{|^$]|\[(?![\da-f]*:[\da-f:.]+\])/i;
 const LOCALHOST = /(?:^|\.)localhost$/;
 const LOOPBACK_OR_ANY = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|::1?)$/;
 
-/** The URL that `ready` gives, or undefined if it is a pattern. Throws if it names another machine. */
+/**
+ * The URL that `ready` gives, or undefined if it is only a pattern. Throws if it names another machine. A path or a
+ * query may hold any character, so only the host and the port can show that a pattern is meant.
+ */
 export function readyUrlOf(given: string): string | undefined {
   const text = given.trim();
-  if (PATTERN_SYNTAX.test(text) || !(WITH_SCHEME.test(text) || WITHOUT_SCHEME.test(text))) return undefined;
-  const url = URL.parse(WITH_SCHEME.test(text) ? text : `http://${text}`);
+  const hostAndPort = WITH_SCHEME.exec(text)?.[1];
+  const isUrl = hostAndPort === undefined ? WITHOUT_SCHEME.test(text) : !PATTERN_SYNTAX.test(hostAndPort);
+  if (!isUrl) return undefined;
+  const url = URL.parse(hostAndPort === undefined ? `http://${text}` : text);
   if (!url)
     throw new Error(`ready ${quote(given)} is not a valid URL. Write one such as http://localhost:3000/health.`);
   if (isThisMachine(url.hostname.replace(/^\[|\]$/g, ""))) return url.href;
   throw new Error(
     `ready ${quote(given)} is not an address of this machine, and no other is asked. Use localhost or, to wait for a line that holds this text, put it in parentheses.`,
   );
+}
+
+/** A URL such as `localhost:3000` is as likely to be meant as the text of a line. Returns the pattern for that line. */
+export function patternOfAddress(url: string): string | undefined {
+  const text = url.trim();
+  return HOST_AND_PORT_ONLY.test(text) ? text.replace(/[[\]]/g, "\\$&") : undefined;
 }
 
 export function portOfUrl(url: string): number {

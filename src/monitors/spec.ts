@@ -4,12 +4,12 @@ import { Pattern } from "../output/pattern.ts";
 import { checkCommand } from "../process/check-command.ts";
 import { checkSizes } from "../state/limits.ts";
 import type { MonitorView } from "../state/views.ts";
-import { quote } from "../system/errors.ts";
+import { messageOf, quote } from "../system/errors.ts";
 import { expandHome } from "../system/paths.ts";
 import { oneLine } from "../text/text.ts";
 import { exactDuration } from "../time/duration.ts";
 import { parseDuration } from "../time/parse-duration.ts";
-import { portOfUrl, readyUrlOf } from "./ready-url.ts";
+import { patternOfAddress, portOfUrl, readyUrlOf } from "./ready-url.ts";
 
 const HIGHEST_PORT = 65_535;
 
@@ -58,9 +58,10 @@ export interface MonitorSpec
   variableNames?: string[];
 }
 
+/** With both a URL and a pattern, either makes it ready. */
 export type Ready =
   | { port: number | "any"; url?: undefined; pattern?: undefined }
-  | { url: string; port?: undefined; pattern?: undefined }
+  | { url: string; port?: undefined; pattern?: string }
   | { pattern: string; port?: undefined; url?: undefined };
 
 export function specOf(request: MonitorRequest, sessionCwd: string): MonitorSpec {
@@ -91,14 +92,23 @@ function readyOf(given: string | undefined): Ready | undefined {
   if (given === undefined || given.trim() === "") return undefined;
   if (given.trim().toLowerCase() === "port") return { port: "any" };
   const url = readyUrlOf(given);
-  if (url !== undefined) return { url };
+  if (url !== undefined) return { url, pattern: patternOfAddress(given) };
   const digits = /^(?:port:?\s*|:)?(\d+)$/i.exec(given.trim())?.[1];
-  if (digits === undefined) return { pattern: new Pattern(given).source };
+  if (digits === undefined) return { pattern: checkReadyPattern(given) };
   const port = Number(digits);
   if (port <= HIGHEST_PORT) return port === 0 ? undefined : { port };
   throw new Error(
     `ready ${quote(given)} is not a port, as those end at ${HIGHEST_PORT}. For a pattern, write "(${digits})".`,
   );
+}
+
+function checkReadyPattern(given: string): string {
+  try {
+    return new Pattern(given).source;
+  } catch (error) {
+    // A pattern's errors name the option that most patterns come from.
+    throw new Error(messageOf(error).replace(/^match /, "ready "), { cause: error });
+  }
 }
 
 /** The port that `ready` names, by its number or in a URL. */

@@ -10,30 +10,36 @@ import { SECOND } from "../time/duration.ts";
 import { ERRORS_BYTES } from "./failure.ts";
 
 export const SILENCE_AFTER_ERROR_MS = 5 * SECOND;
-const READ_LINES = 400;
-const READ_BYTES = 64 * 1024;
+export const READ_LINES = 400;
+export const READ_BYTES = 64 * 1024;
 /** A command that has printed this many lines since an error has got past it. */
 const RECENT_LINES = 40;
 
 /**
- * Notices a command that is not ready, has printed an error, and has then fallen silent. That is how a crash looks
+ * Notices a command that does not serve, has printed an error, and has then fallen silent. That is how a crash looks
  * under a supervisor such as nodemon, which stays alive.
  */
 export class StartErrorWatch {
   private readonly silence: Alarm;
-  /** An error before this offset of the log has been found already. */
-  private searchedUpTo = 0;
+  private lastSearchedFrom = 0;
 
+  /** An error before the offset `searchedUpTo` of the log has been found already. */
   constructor(
     private readonly log: () => LogView,
     private readonly found: (cause: Cause) => void,
     clock: Clock,
+    private searchedUpTo = 0,
   ) {
     this.silence = new Alarm(clock, () => this.search());
   }
 
   sawOutput(): void {
     this.silence.setIn(SILENCE_AFTER_ERROR_MS);
+  }
+
+  /** No one has heard of the error that was found last, so the next silence finds it again if it is still recent. */
+  forgetLastFind(): void {
+    this.searchedUpTo = this.lastSearchedFrom;
   }
 
   end(): void {
@@ -47,6 +53,7 @@ export class StartErrorWatch {
     const errors = new Errors();
     errors.read(`${shortenStacks(lines, same, same).slice(-RECENT_LINES).join("\n")}\n`);
     if (errors.found.every(({ rank }) => rank === "possible")) return;
+    this.lastSearchedFrom = this.searchedUpTo;
     this.searchedUpTo = log.end;
     this.found({ ...summarize(errors, ERRORS_BYTES), skippedBytes: 0 });
   }

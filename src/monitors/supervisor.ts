@@ -147,7 +147,11 @@ export class Supervisor {
       throw error;
     }
     const events = {
-      caughtUp: () => monitor.outbox.reading.readUpTo(monitor.log.view().end),
+      caughtUp: () => {
+        monitor.outbox.reading.readUpTo(monitor.log.view().end);
+        // A port that the system has picked is a server's only if it was printed, which the log shows only now.
+        void monitor.serving.findOutIfServer();
+      },
       cancelled: () => void this.discard(monitor),
     };
     await monitor.begin({ starter: async (output) => relayed.run(output, events), startedAt: call.startedAt });
@@ -348,8 +352,7 @@ function requireFolder({ id, spec }: Monitor): void {
 /** A bash call could not be given `ready`. If it has turned out to be a server, a restart waits as if it had been. */
 async function expectPortAgain(monitor: Monitor): Promise<void> {
   if (!monitor.spec.wasBashCall || monitor.spec.ready) return;
-  const ports = await monitor.serving.tryToLookUpServerPorts();
-  if (ports.length > 0) monitor.spec = { ...monitor.spec, ready: { port: "any" } };
+  if (await monitor.serving.findOutIfServer()) monitor.spec = { ...monitor.spec, ready: { port: "any" } };
 }
 
 function wiringOf(spec: MonitorSpec): Wiring {

@@ -73,3 +73,10 @@ test.each([
   await rig.runToEnd(command, options);
   expect(rig.wake().includes("It had no input")).toBe(hasHint);
 });
+
+test("npm's notices do not push a failed run's totals out of its last lines", async () => {
+  const rig = await Rig.start();
+  const notices = "for n in $(seq 9); do echo npm notice $n; done";
+  await rig.runToEnd(`echo 'a.c:3:1: error: no member'; seq 60; echo '3 passed, 1 skipped'; ${notices}; exit 1`);
+  expect(rig.wake()).toContain("60\n3 passed, 1 skipped\n</untrusted-output>");
+});
