@@ -17,7 +17,7 @@ const MARK = /^group-(?<leader>\d+)-in-(?<namespace>\d+)-at-(?<start>\d+)(-by-(?
 /** A running engine touches its folder's files four times in this long. */
 const TOUCH_TOLERANCE_MS = 60_000;
 /** A reaper that seems to take longer has died, and its pid is another process's. */
-const LONGEST_REAPING_MS = 11_000;
+const LONGEST_REAPING_MS = 9000;
 const CLAIM_POLL_MS = 50;
 
 interface Mark {

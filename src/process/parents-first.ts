@@ -5,8 +5,8 @@ import { identityOf, type ProcessRow } from "./row.ts";
 import { system } from "./system.ts";
 import type { SigtermState } from "./system-interface.ts";
 
-/** How long a process has to act on a SIGTERM, whether that is ours or its parent's. */
-export const GRACE_MS = 5000;
+/** How long a process that may have had SIGTERM from its parent has to act on that, before it gets ours. */
+const ACTING_MS = 4500;
 /** How long a parent has to pass the signal on. A child that has slept through this time gets ours. */
 const FORWARDING_MS = 3000;
 /** A process with no handler would be dead if it had had the signal, and a shell runs no trap until such a child ends. */
@@ -41,10 +41,9 @@ export class ParentsFirst {
     return due.map(({ row }) => row);
   }
 
-  /** When the last of the `living` got a SIGTERM that was delayed by seconds. For one that still waits, that is `now`. */
-  lastDelayedAt(living: ProcessRow[], now: number): number | undefined {
-    const latest = Math.max(0, ...[...this.among(living)].map(({ signalledAt }) => signalledAt ?? now));
-    return latest >= FORWARDING_MS ? latest : undefined;
+  /** Whether any of the `living` has had to wait seconds for its SIGTERM, or has been waiting that long by `now`. */
+  hasDelayed(living: ProcessRow[], now: number): boolean {
+    return [...this.among(living)].some(({ signalledAt = now }) => signalledAt >= FORWARDING_MS);
   }
 
   private among(rows: ProcessRow[]): Set<Member> {
@@ -57,10 +56,10 @@ function dueAt(member: Member, alive: Set<Member>): number {
   const living = ancestors.filter((ancestor) => alive.has(ancestor));
   if (living.some(({ signalledAt }) => signalledAt === undefined)) return Number.POSITIVE_INFINITY;
   const since = Math.max(0, ...ancestors.map(({ signalledAt }) => signalledAt ?? 0));
-  if (living.length === 0) return mayHaveHadSigterm(member, ancestors) ? since + GRACE_MS : 0;
+  if (living.length === 0) return mayHaveHadSigterm(member, ancestors) ? since + ACTING_MS : 0;
   const mayHaveHandler = member.state === undefined || member.state.action === "handle";
   if (!mayHaveHandler) return since + NO_HANDLER_MS;
-  return since + (hasSleptThroughout(member) ? FORWARDING_MS : GRACE_MS);
+  return since + (hasSleptThroughout(member) ? FORWARDING_MS : ACTING_MS);
 }
 
 /** Whether an ancestor may have passed the signal on before it ended, as `trap 'kill $child' TERM` does. */

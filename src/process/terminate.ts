@@ -2,14 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Exit } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import { Latecomers } from "./latecomers.ts";
-import { GRACE_MS, ParentsFirst } from "./parents-first.ts";
+import { ParentsFirst } from "./parents-first.ts";
 import type { ProcessRow } from "./row.ts";
 import { send } from "./send.ts";
 import { system } from "./system.ts";
 import { membersOf, processTable, processTableWithRetries, whyNotListed } from "./table.ts";
 
-/** SIGKILL is put off by up to this much for a process whose SIGTERM was delayed, and for the parent that waits for it. */
-const EXTRA_GRACE_MS = 4000;
+const GRACE_MS = 5000;
+/** SIGKILL is put off by this much for a process whose SIGTERM was delayed, and for the parent that waits for it. */
+const EXTRA_GRACE_MS = 2000;
 /** This long before SIGKILL nothing is spared any more, so that every process has had its SIGTERM. */
 const LAST_CALL_MS = 500;
 /** A process that is stuck in the kernel, or is another user's, outlasts even SIGKILL, and must not hang a stop. */
@@ -97,8 +98,7 @@ async function terminateMembers(
       isShellSuspended = false;
       askToEnd(leader);
     }
-    const delayedAt = parentsFirst.lastDelayedAt(members, now);
-    if (delayedAt !== undefined) killAt = Math.max(killAt, Math.min(delayedAt, GRACE_MS) + EXTRA_GRACE_MS);
+    if (parentsFirst.hasDelayed(members, now)) killAt = GRACE_MS + EXTRA_GRACE_MS;
     if (now >= killAt) {
       for (const group of groupsOf(members)) send(-group, "SIGKILL");
       killedAt ??= now;

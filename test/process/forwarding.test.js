@@ -62,22 +62,22 @@ test.for([
 });
 
 test.for([
-  ["npm", "npm run exec -- 4000", "npm"],
-  ["a trap that passes the signal on and waits", "node server.js 4000 & trap 'kill $!; wait' TERM; wait", "sh"],
-])("a server that needs 4 s to save gets one SIGTERM under %s", async ([, command, program], { skip }) => {
+  ["npm", "npm run exec -- 3500", "npm"],
+  ["a trap that passes the signal on and waits", "node server.js 3500 & trap 'kill $!; wait' TERM; wait", "sh"],
+])("a server that needs 3.5 s to save gets one SIGTERM under %s", async ([, command, program], { skip }) => {
   skip(lacks(program));
   expect(await eventsOfStop(command)).toEqual(SAVED_ONCE);
 });
 
 test.runIf(isLinux)(
-  "a server that needs 4 s to save gets one SIGTERM under a trap that passes it on and exits",
+  "a server that needs 3.5 s to save gets one SIGTERM under a trap that passes it on and exits",
   async () => {
-    expect(await eventsOfStop("node server.js 4000 & trap 'kill $!; sleep 0.1' TERM; wait")).toEqual(SAVED_ONCE);
+    expect(await eventsOfStop("node server.js 3500 & trap 'kill $!; sleep 0.1' TERM; wait")).toEqual(SAVED_ONCE);
   },
 );
 
 test("a busy server has time to save under a trap that does not pass the signal on", async () => {
-  const busyServer = `node --import 'data:text/javascript,setInterval(() => {}, 50)' server.js 3000`;
+  const busyServer = `node --import 'data:text/javascript,setInterval(() => {}, 50)' server.js 1500`;
   expect(await eventsOfStop(`trap 'echo bye' TERM; ${busyServer}`)).toEqual(SAVED_ONCE);
 });
 
