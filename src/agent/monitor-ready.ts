@@ -24,7 +24,6 @@ export function readinessResult(answer: StillRunning): Result {
   ];
   return resultOf(describeNotReady(answer), [
     cause && "It has printed an error, and nothing since, but its command still runs.",
-    problem?.kind !== "ready-failed" && !monitor.ready?.isReached && "You will be woken when it is ready.",
     ports && `It listens on ${ports}.`,
     ...(linesHoldAll ? [matches !== "" && "The wait has ended, as a line fits match."] : picked),
     ...linesUnder("Last lines:", linesHoldAll && picked.length > 0 ? "errors" : "lines"),

@@ -1,6 +1,6 @@
 // What the tools that start and change monitors answer.
 import { describeEnvironment, type RestartEnvironment } from "../monitors/environment.ts";
-import type { ReadyAnswer } from "../monitors/ready-answer.ts";
+import type { ReadyAnswer, StillRunning } from "../monitors/ready-answer.ts";
 import type { MonitorRequest } from "../monitors/spec.ts";
 import type { Started, Updated } from "../monitors/supervisor.ts";
 import { describeLackOfPty, describeLog, describePhase, monitorLabel } from "../state/describe.ts";
@@ -29,7 +29,7 @@ export function startedResult(started: Started, request: MonitorRequest, caller:
   if (wasRunning) {
     return withReadiness(`${monitorLabel(monitor)} is identical, kept and running, so nothing new was started.`, wait, [
       "It has its own prompts, and not these.",
-      monitor.owner?.holder === caller.holder ? promiseToWake(monitor) : notYours(monitor),
+      monitor.owner?.holder === caller.holder ? promiseToWake(monitor, wait) : notYours(monitor),
       describeLog(monitor.log),
     ]);
   }
@@ -38,13 +38,15 @@ export function startedResult(started: Started, request: MonitorRequest, caller:
     describeLackOfPty(monitor),
     monitor.kind === "herdr" && `The pane's status is ${monitor.outcome?.status} now.`,
     monitor.keep && IS_KEPT,
-    promiseToWake(monitor),
+    promiseToWake(monitor, wait),
     !request.urgent && "Wakes wait until you have ended your turn.",
     !monitor.keep &&
       (monitor.kind === "watcher" || monitor.ready) &&
       "It runs until MonitorStop, or until this Pi closes.",
     !caller.isAttended && !request.onDone && "This is a print run, which waits only for monitors with onDone.",
-    wait && !request.match && "An error that it only prints wakes no one. For that, set match with MonitorUpdate.",
+    wait &&
+      !request.match &&
+      "Once it serves, an error that it only prints wakes no one. For that, set match with MonitorUpdate.",
     twin && `${twin} Stop one, unless you need both.`,
     describeLog(monitor.log),
   ]);
@@ -69,7 +71,7 @@ export function updatedResult({ before, after, environment }: Updated, change: C
   return withReadiness(state, wait, [
     environmentNotice(environment),
     (restart || match !== undefined) && describeLackOfPty(after),
-    (restart || match !== undefined) && promiseToWake(after),
+    (restart || match !== undefined) && promiseToWake(after, wait),
     match !== undefined && !restart && "The pattern applies to the lines that come from now on.",
     after.keep && !before.keep && IS_KEPT,
     before.keep && !after.keep && "It is no longer kept: it ends with this Pi.",
@@ -104,7 +106,9 @@ function environmentNotice(environment: RestartEnvironment | undefined): string 
   return environment && !environment.isSessionsOwn ? describeEnvironment(environment, "this session") : undefined;
 }
 
-function promiseToWake({ wakesOn, isMuted }: MonitorView): string {
+function promiseToWake({ wakesOn, isMuted }: MonitorView, wait: StillRunning | undefined): string {
   if (isMuted) return "The user has muted it, so its wakes wait. Use MonitorOutput if you need to know of it.";
-  return `You will be woken when ${wakesOn.join(", or when ")}. Do not poll: carry on, or end your turn.`;
+  const isStarting = wait?.monitor.ready?.isReached === false && wait.problem?.kind !== "ready-failed";
+  const causes = isStarting ? ["it is ready", ...wakesOn] : wakesOn;
+  return `You will be woken when ${causes.join(", or when ")}. Do not poll: carry on, or end your turn.`;
 }

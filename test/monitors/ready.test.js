@@ -68,7 +68,7 @@ test("at the limit the call returns, and readiness comes as one wake", async () 
   const answer = rig.awaitReady(monitor);
   await rig.printed(monitor, "compiling");
   rig.clock.advance(MINUTE);
-  expect((await answer).text).toMatch(/not ready yet after 1m.*\nYou will be woken[\s\S]*compiling/);
+  expect((await answer).text).toMatch(/not ready yet after 1m[\s\S]*compiling/);
   expect(await rig.read(monitor)).toContain("not ready yet");
   rig.write("go");
   await rig.printed(monitor, "up");
@@ -88,7 +88,7 @@ test("a clean exit after the call has returned wakes the agent, which still wait
 test("the wake that an answer promises comes even if the user starts and restarts the command", async () => {
   const rig = await Rig.start();
   const monitor = await rig.run(`${gate("go")}; echo up; sleep 300`, { ready: "up", startedBy: "user" });
-  expect((await rig.awaitReady(monitor, 0)).text).toContain("You will be woken");
+  expect((await rig.awaitReady(monitor, 0)).text).toContain("not ready yet");
   await rig.user().call.restartMonitor(monitor.id, rig.shell, "user");
   rig.write("go");
   await rig.printed(monitor, "up");
