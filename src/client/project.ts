@@ -17,6 +17,7 @@ import { knownIds, parseId } from "../state/limits.ts";
 import type { MonitorView, Snapshot } from "../state/views.ts";
 import { debug } from "../system/debug.ts";
 import type { Client } from "./client.ts";
+import { mergeDelivered } from "./delivered-wakes.ts";
 import { type Reader, readerOf, type ScreenUse } from "./reader.ts";
 import { Shelf } from "./shelf.ts";
 
@@ -72,7 +73,7 @@ export class Project {
         hold: wakes.find(({ hold }) => hold)?.hold,
         needs: wakes.flatMap(({ needs = [] }) => needs),
         pending: wakes.flatMap(({ pending }) => pending),
-        delivered: wakes.flatMap(({ delivered }) => delivered).sort((a, b) => b.at - a.at),
+        delivered: mergeDelivered(wakes.flatMap(({ delivered }) => delivered)),
       },
     };
   }
