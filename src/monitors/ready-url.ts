@@ -12,18 +12,17 @@ const WITHOUT_SCHEME = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[
 const HOST_AND_PORT_ONLY = /^[^/?]+\/?$/;
 /** Brackets around an IPv6 address belong to a URL. */
 const PATTERN_SYNTAX = /[\\()*+{|^$]|\[(?![\da-f]*:[\da-f:.]+\])/i;
+/** A path or a query may hold other characters of a pattern, as in `/$metadata` or `?ids[]=1`. */
+const PATTERN_ANYWHERE = /\\|\.[*+]|\$$/;
 const LOCALHOST = /(?:^|\.)localhost$/;
 const LOOPBACK_OR_ANY = /^(?:127(?:\.\d+){3}|0\.0\.0\.0|::1?)$/;
 
-/**
- * The URL that `ready` gives, or undefined if it is only a pattern. Throws if it names another machine. A path or a
- * query may hold any character, so only the host and the port can show that a pattern is meant.
- */
+/** The URL that `ready` gives, or undefined if it is only a pattern. Throws if it names another machine. */
 export function readyUrlOf(given: string): string | undefined {
   const text = given.trim();
   const hostAndPort = WITH_SCHEME.exec(text)?.[1];
   const isUrl = hostAndPort === undefined ? WITHOUT_SCHEME.test(text) : !PATTERN_SYNTAX.test(hostAndPort);
-  if (!isUrl) return undefined;
+  if (!isUrl || PATTERN_ANYWHERE.test(text)) return undefined;
   const url = URL.parse(hostAndPort === undefined ? `http://${text}` : text);
   if (!url)
     throw new Error(`ready ${quote(given)} is not a valid URL. Write one such as http://localhost:3000/health.`);

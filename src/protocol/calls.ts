@@ -73,7 +73,7 @@ export interface ControlCalls {
   awaitReady(id: string, limitMs: number, ticket?: number): ReadyAnswer;
   /** Returns nothing to an agent whose monitor has been forgotten. */
   stopMonitor(id: string): MonitorView | undefined;
-  /** Returns nothing if someone else has stopped or restarted it meanwhile. */
+  /** Returns nothing if a kept monitor is doing its job already, or if someone else has stopped or restarted it meanwhile. */
   restartMonitor(id: string, spareShell: Shell, by?: Outsider): RestartEnvironment | undefined;
   /** The job of this finished monitor has been started again in another engine. */
   supersedeMonitor(id: string): void;

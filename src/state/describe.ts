@@ -41,7 +41,8 @@ export function describePhase(
     isWaitingForInput,
     isTakenOver,
     ready,
-  }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver" | "ready">,
+    ports,
+  }: Pick<MonitorView, "phase" | "startedAt" | "isWaitingForInput" | "isTakenOver" | "ready" | "ports">,
   now: number,
 ): string {
   if (phase.status !== "running") return `${describeEnding(phase)}, after ${runTime(phase.endedAt - startedAt)}`;
@@ -49,7 +50,10 @@ export function describePhase(
   if (phase.step === "stopping") return "running: being stopped";
   const running = `running for ${roughDuration(now - startedAt)}`;
   if (isTakenOver) return `${running}, taken over by the user`;
-  if (ready?.hasStoppedListening) return `${running}, but no longer listening`;
+  if (ready?.hasStoppedListening) {
+    const hasOtherPort = ports?.some((port) => !ready.debuggerPorts?.includes(port));
+    return `${running}, but no longer listening${hasOtherPort ? " on all its ports" : ""}`;
+  }
   return isWaitingForInput ? `${running}, waiting for input` : running;
 }
 

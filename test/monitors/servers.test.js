@@ -50,6 +50,8 @@ test.each([
   ["http://localhost:3000/api?ids[]=1", "http://localhost:3000/api?ids[]=1"],
   ["http://localhost:3000|Listening", undefined],
   ["http://.+:3000/", undefined],
+  ["http://localhost:3000/.*", undefined],
+  ["http://localhost:3000/$", undefined],
   ["localhost:3000|Listening", undefined],
   ["example.com:3000", undefined],
   ["http://localhost:", undefined],
