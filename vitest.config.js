@@ -6,7 +6,7 @@ export default defineConfig({
     globalSetup: "test/support/bundle-first.js",
     setupFiles: "test/support/setup.js",
     // Most of a test's time is spent waiting for another process.
-    maxWorkers: 3,
+    maxWorkers: 5,
     testTimeout: 90_000,
     hookTimeout: 90_000,
   },
