@@ -48,23 +48,23 @@ export class RpcPi extends Watched {
   }
 
   /** The first event from now on that fits. */
-  next(fits) {
+  next(fits, ms) {
     let from = this.events.length;
     const look = () => {
       const fresh = this.events.slice(from);
       from = this.events.length;
       return fresh.find(fits);
     };
-    return this.until(look, () => `${fits}\n${this.stderr}`);
+    return this.until(look, () => `${fits}\n${this.stderr}`, ms);
   }
 
   settled() {
     return this.next(({ type }) => type === "agent_settled");
   }
 
-  request(type, fields) {
+  request(type, fields, ms) {
     const id = `r${++this.#serial}`;
-    const answer = this.next((event) => event.type === "response" && event.id === id);
+    const answer = this.next((event) => event.type === "response" && event.id === id, ms);
     this.#write({ type, id, ...fields });
     return answer;
   }

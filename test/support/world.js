@@ -18,6 +18,9 @@ export const CLI = [process.execPath, join(ROOT, "bin/pi-monitors.js")];
 /** Commands for what RPC mode has no request for. */
 const HELPER = join(import.meta.dirname, "helper-extension.ts");
 
+/** As Pi starts, pi-monitors may install its dependencies, for which it allows itself 120 s. */
+const START_LIMIT_MS = 150_000;
+
 /** A home, a project and a model of its own, for real Pi processes to run in. */
 export class World {
   model = new ScriptedModel();
@@ -75,7 +78,7 @@ export class World {
     const pi = new RpcPi(spawn(program, [...args, "--mode", "rpc"], { cwd, env: { ...this.env, ...env } }), this.model);
     if (onDialog) pi.onDialog = onDialog;
     this.#open.push(pi);
-    await pi.request("get_state");
+    await pi.request("get_state", {}, START_LIMIT_MS);
     return pi;
   }
 
