@@ -93,7 +93,7 @@ test("after /tree the model is told what is live, without a turn", async () => {
   await pi.use("MonitorCreate", { command: "sleep 300", description: "dev server" });
   await pi.command(`/test-tree ${leafId}`);
   expect(world.model.requests).toHaveLength(4);
-  expect((await pi.call("MonitorCreate", { command: "true" })).details.monitorId).toBe("2");
+  expect((await pi.call("MonitorCreate", { command: "sleep 301" })).details.monitorId).toBe("2");
   expect(world.model.wakes.map(({ text }) => text)).toEqual([
     expect.stringMatching(/are live[\s\S]*#1 \(dev server\): running/),
   ]);
