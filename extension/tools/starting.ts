@@ -38,7 +38,11 @@ async function answerStart(session: Session, started: Started, request: MonitorR
   return { ...answer, details: { monitorId: monitor.id } };
 }
 
-export async function updateMonitor(session: Session, id: string, given: UpdateArguments, call: Call): Promise<Answer> {
+export function updateMonitor(session: Session, id: string, given: UpdateArguments, call: Call): Promise<Answer> {
+  return session.project.holdingEngineOf(id, () => applyUpdate(session, id, given, call));
+}
+
+async function applyUpdate(session: Session, id: string, given: UpdateArguments, call: Call): Promise<Answer> {
   const { project } = session;
   const { restart } = given;
   const change = changeOf(given);

@@ -34,7 +34,11 @@ export async function run(project: Project, words: string[], options: MonitorReq
   if (options.ready && monitor.ready) await (await import("./ready.ts")).untilReady(project, monitor.id);
 }
 
-export async function restart(project: Project, id: string): Promise<void> {
+export function restart(project: Project, id: string): Promise<void> {
+  return project.holdingEngineOf(id, () => restartAndWait(project, id));
+}
+
+async function restartAndWait(project: Project, id: string): Promise<void> {
   const engine = await project.engineOf(id);
   const monitor = await engine.awaitMonitor(id, -1);
   if (monitor.ready) await (await import("../client/taken-port.ts")).refuseRestartOnTakenPort(project, monitor);

@@ -125,6 +125,18 @@ export class Project {
     return (await this.clientOf(id)).call;
   }
 
+  /** An engine whose monitors have all finished leaves soon after a call, so work that takes several calls has it stay. */
+  async holdingEngineOf<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const done = new AbortController();
+    try {
+      // The first engine may be leaving just now, and the next is started for us.
+      if (!(await this.holdEngineOf(id, done.signal))) await this.holdEngineOf(id, done.signal);
+      return await work();
+    } finally {
+      done.abort();
+    }
+  }
+
   async awaitReady(id: string, limitMs: number, signal?: AbortSignal): Promise<ReadyAnswer> {
     const client = await this.clientOf(id);
     return client.cancellable(signal, (ticket) => client.call.awaitReady(id, limitMs, ticket));
@@ -133,6 +145,23 @@ export class Project {
   async converse(id: string, input: Input, signal?: AbortSignal): Promise<OutputPage> {
     const client = await this.clientOf(id);
     return client.cancellable(signal, (ticket) => client.call.converse(id, input, ticket));
+  }
+
+  /** Resolves with whether the engine was still there to be held. */
+  private async holdEngineOf(id: string, until: AbortSignal): Promise<boolean> {
+    const client = await this.clientOf(id);
+    client
+      .cancellable(until, (ticket) => client.call.stay(ticket))
+      .catch((error) => debug("an engine could not be held", error));
+    try {
+      // An engine takes calls in order, so this answer shows that it has got the one above.
+      await client.call.hello();
+      return true;
+    } catch (error) {
+      if (!(error instanceof EngineGone) || client.isStuck) throw error;
+      await client.closed;
+      return false;
+    }
   }
 
   private async clientOf(id: string): Promise<Client> {

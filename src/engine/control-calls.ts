@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Scheduler } from "../loops/scheduler.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { privateMonitorError } from "../monitors/privacy.ts";
@@ -42,6 +43,9 @@ export function controlCalls(engine: Engine, caller: Caller): Local<ControlCalls
       const environment = await restartMonitor(engine, changeable(id), { spareShell, by, session: caller.lease });
       leases.placeKept();
       return environment;
+    },
+    async stay(ticket) {
+      await caller.cancellable(ticket, (signal) => once(signal, "abort"));
     },
     supersedeMonitor: (id) => monitors.find(id)?.supersede(),
     dismissMonitor: (id) => monitors.dismiss(changeable(id)),

@@ -75,6 +75,8 @@ export interface ControlCalls {
   stopMonitor(id: string): MonitorView | undefined;
   /** Returns nothing if a kept monitor is doing its job already, or if someone else has stopped or restarted it meanwhile. */
   restartMonitor(id: string, spareShell: Shell, by?: Outsider): RestartEnvironment | undefined;
+  /** Keeps the engine from leaving until the call is cancelled, or its client has gone. */
+  stay(ticket: number): void;
   /** The job of this finished monitor has been started again in another engine. */
   supersedeMonitor(id: string): void;
   dismissMonitor(id: string): void;
