@@ -28,7 +28,12 @@ function clientOf({ hasLeft }) {
 
 function projectWith(...clients) {
   const next = async () => clients.shift();
-  return new Project({ project: "/no/such/project", own: next, ownIfNeeded: next });
+  return new Project({
+    project: "/no/such/project",
+    listing: { folder: "/no/such/folder" },
+    own: next,
+    ownIfNeeded: next,
+  });
 }
 
 test("an engine is held while the work goes on, and no longer", async () => {
