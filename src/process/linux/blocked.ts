@@ -1,6 +1,7 @@
 // Whether a command is blocked reading its terminal.
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import type { Blocker } from "../system-interface.ts";
+import { readStat } from "./procfs.ts";
 import { type Wait, waitOf } from "./waits.ts";
 
 /** A shorter wait is a pause between two pieces of work, as in top. An idle Node has a timer of its own, of 8 s. */
@@ -72,11 +73,11 @@ function filesOf(wait: Wait): string[] {
 
 /** A process or a thread can end before it is read, or belong to another user, and then its wait is unknown. */
 async function inspect(pid: number): Promise<Process> {
+  const unknown = { pid, parent: 0, terminal: undefined, waits: [UNKNOWN] };
   try {
-    const stat = await readFile(`/proc/${pid}/stat`, "latin1");
-    // The program's name comes before these fields, and can hold spaces and brackets.
-    const [, parent, , , device] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const terminal = pseudoTerminalPath(Number(device));
+    const stat = readStat(pid);
+    if (!stat) return unknown;
+    const terminal = pseudoTerminalPath(stat.terminalDevice);
     const others = (await readdir(`/proc/${pid}/task`)).filter((id) => Number(id) !== pid);
     const waits: Wait[] = [];
     for (const id of [pid, ...others]) {
@@ -84,9 +85,9 @@ async function inspect(pid: number): Promise<Process> {
       if (wait.kind === "files") wait.files = wait.files.map((file) => (file === "/dev/tty" && terminal) || file);
       waits.push(wait);
     }
-    return { pid, parent: Number(parent), terminal, waits };
+    return { pid, parent: stat.parent, terminal, waits };
   } catch {
-    return { pid, parent: 0, terminal: undefined, waits: [UNKNOWN] };
+    return unknown;
   }
 }
 

@@ -45,6 +45,9 @@ export async function readProc(): Promise<ProcessRow[]> {
 interface Stat extends Omit<ProcessRow, "ageSeconds" | "memoryBytes"> {
   isDead: boolean;
   pages: number;
+  /** The number of its controlling terminal's device, or 0 if it has none. */
+  terminalDevice: number;
+  cpuSecondsOfEndedChildren: number;
 }
 
 /** Returns nothing for a process that is gone, or hidden from this user. */
@@ -75,6 +78,8 @@ function parseStat(pid: number, text: string): Stat {
     group: field(5),
     session: field(6),
     cpuSeconds: (field(14) + field(15)) / TICKS_PER_SECOND,
+    terminalDevice: field(7),
+    cpuSecondsOfEndedChildren: (field(16) + field(17)) / TICKS_PER_SECOND,
     start: field(22),
     pages: field(24),
   };
