@@ -338,9 +338,13 @@ test("a port that is open again before the agent has heard of it is no news", as
   expect(rig.notes).toEqual([]);
 });
 
-test("a server that comes back on another port of its own still listens", async () => {
+test.each([
+  ["comes back on another port of its own", () => [serve(), serve()]],
+  ["moves to another fixed port", () => [serveFrom(22_200), serveFrom(22_300)]],
+])("a server that %s still listens", async (_, servers) => {
+  const [first, second] = servers();
   const rig = await Rig.start();
-  const command = `${serve()} & ${gate("go")}; kill $!; wait; ${serve()}`;
+  const command = `${first} & ${gate("go")}; kill $!; wait; ${second}`;
   const monitor = await rig.run(command, { ready: "port" });
   await becomesReady(rig, monitor);
   await rig.awaitReady(monitor);
@@ -394,18 +398,6 @@ test("a command with two ports wakes the agent when it loses the one that it ope
   await watchPorts(rig, monitor);
   rig.write("crash");
   expect(await advanceUntil(rig, () => rig.wake(0))).toContain(`no longer listening on port ${printedPorts()[1]}\n`);
-});
-
-test("a server that moves to another fixed port still listens", async () => {
-  const rig = await Rig.start();
-  const command = `${serveFrom(22_200)} & ${gate("go")}; kill $!; wait; ${serveFrom(22_300)}`;
-  const monitor = await rig.run(command, { ready: "port" });
-  await becomesReady(rig, monitor);
-  await rig.awaitReady(monitor);
-  rig.write("go");
-  await rig.until(() => portsIn(monitor.lastLines(10).join("\n")).length === 2);
-  await watchPorts(rig, monitor);
-  expect(rig.wake()).toBeUndefined();
 });
 
 test("a URL whose port the system does not list is not said to have stopped listening", async () => {
